@@ -1,0 +1,34 @@
+/**
+ * Both drivers give the same values. Parameters: strings, numbers, booleans, null, Dates, and arrays of those.
+ * Results: `int8` as a number, `numeric` as a string, `timestamptz` as a Date, arrays as arrays.
+ */
+export interface Queryable {
+  /** One statement. It is prepared once a connection, so `text` must be constant, with values in `params`. */
+  query<Row>(text: string, params?: readonly unknown[]): Promise<Row[]>;
+}
+
+/** Statements run in the order in which they were issued. Those issued together (`Promise.all`) share a round trip. */
+export interface Transaction extends Queryable {
+  /** A statement whose rows nobody needs. It travels with the next query or the commit, and if it fails, so does the transaction. */
+  write(text: string, params?: readonly unknown[]): void;
+  /** Several statements without parameters, for migrations. */
+  script(text: string): Promise<void>;
+}
+
+export interface TransactionOptions {
+  /** False skips the commit's fsync, for work that is safe to lose and do again. */
+  durable?: boolean;
+}
+
+export interface Database extends Queryable {
+  /** Read committed. Inside `work` use only `tx`: the embedded database has one connection, and would wait for ever. */
+  transaction<Result>(work: (tx: Transaction) => Promise<Result>, options?: TransactionOptions): Promise<Result>;
+  /** Tells the other processes on this database, at best effort. The payload is under 8,000 bytes. */
+  notify(channel: string, payload: string): void;
+  /** `onPayload` gets null after a lost connection, when notifications may have been missed. */
+  listen(channel: string, onPayload: (payload: string | null) => void): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** The database did not answer, or could not write: the same work may succeed later. Any other error is the work's own. */
+export class DatabaseUnavailable extends Error {}

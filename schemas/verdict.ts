@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { Digest } from "./primitives.js";
+import { Reason } from "./reasons.js";
+
+/** What an action does, as the operator's catalogue reads it. */
+export const Operation = z.object({
+  kind: z.string(),
+  verb: z.string(),
+  target: z.string().optional(),
+  counterparty: z.union([z.string(), z.array(z.string())]).optional(),
+  amount: z.object({ value: z.string(), currency: z.string().optional() }).optional(),
+});
+export type Operation = z.infer<typeof Operation>;
+
+export const MandateRef = z.object({ id: z.string(), version: Digest });
+export type MandateRef = z.infer<typeof MandateRef>;
+
+export const Outcome = z.enum(["permit", "deny", "escalate"]);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const Verdict = z.object({
+  outcome: Outcome,
+  clause: z.string().nullable(),
+  mandate: MandateRef.nullable(),
+  operation: Operation.nullable(),
+  reasons: z.array(Reason),
+});
+export type Verdict = z.infer<typeof Verdict>;
