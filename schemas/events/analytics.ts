@@ -1,0 +1,11 @@
+import { z } from "zod";
+import { Time } from "../primitives.js";
+
+/** How often reviewers agreed with one model, prompt and tool, by its stated confidence. A later `as_of` replaces an earlier one. */
+export const CalibrationUpdated = z.object({
+  model: z.string().nullable(),
+  prompt_version: z.string().nullable(),
+  tool: z.string().nullable(),
+  bins: z.array(z.object({ from: z.number(), to: z.number(), reviewed: z.int(), right: z.int() })),
+  as_of: Time,
+});

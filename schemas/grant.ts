@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { Digest, JsonObject, Time } from "./primitives.js";
+import { Need } from "./reasons.js";
+import { MandateRef } from "./verdict.js";
+
+export const GrantId = z.string().regex(/^grt_[0-9a-f]{32}$/, "must be a grant's id: grt_ and 32 hex digits");
+
+export const Basis = z.enum(["mandate", "review"]);
+
+export const GrantClaims = z.object({
+  jti: GrantId,
+  sub: z.string(),
+  proposal_id: z.string(),
+  escalation_id: z.string().optional(),
+  digest: Digest,
+  basis: Basis,
+  needs: z.array(Need),
+  approvers: z.array(z.string()),
+  mandate: MandateRef,
+  facts: JsonObject.optional(),
+  facts_key: z.string().optional(),
+  exp: z.number(),
+});
+export type GrantClaims = z.infer<typeof GrantClaims>;
+
+export const Redemption = z.object({
+  grant_id: GrantId,
+  agent: z.string(),
+  basis: Basis,
+  approvers: z.array(z.string()),
+});
+export type Redemption = z.infer<typeof Redemption>;
+
+export const OutcomeBody = z.strictObject({
+  result: z.enum(["succeeded", "failed", "unknown"]),
+  detail: z.string().max(4000).optional(),
+  reference: z.string().max(500).optional(),
+});
+export type OutcomeBody = z.infer<typeof OutcomeBody>;
+
+/** What became of a grant. */
+export const GrantUse = z.object({
+  grant_id: GrantId,
+  status: z.enum(["unused", "redeemed", "revoked", "lapsed"]),
+  expires_at: Time.optional(),
+  by: z.string().optional().describe("Who redeemed or revoked it."),
+  at: Time.optional(),
+  outcome: z.object({ ...OutcomeBody.shape, at: Time }).optional(),
+});
+export type GrantUse = z.infer<typeof GrantUse>;

@@ -1,0 +1,19 @@
+import { analyticsRoutes } from "./analytics.js";
+import { auditRoutes } from "./audit.js";
+import { authorizationRoutes } from "./authorization.js";
+import { gateRoutes } from "./gate.js";
+import { inboxRoutes } from "./inbox.js";
+import { notifierRoutes } from "./notifier.js";
+import { platformRoutes } from "./platform.js";
+import type { ApiRoute } from "./route.js";
+
+/** The whole HTTP API, by operation id. */
+export const ROUTES: Record<string, ApiRoute> = {
+  ...gateRoutes,
+  ...authorizationRoutes,
+  ...inboxRoutes,
+  ...notifierRoutes,
+  ...analyticsRoutes,
+  ...auditRoutes,
+  ...platformRoutes,
+};
