@@ -1,0 +1,117 @@
+import { mkdir, readdir, realpath } from "node:fs/promises";
+import type { Logger } from "pino";
+import { UserError } from "../../schemas/user-error.js";
+import type { Database } from "./database.js";
+import { lockFolder } from "./folder-lock.js";
+import { PgliteSocket } from "./pglite-socket.js";
+import { createPool, type Pool, SESSION_SETTINGS } from "./pool.js";
+
+const UPKEEP_INTERVAL_MS = 1_000;
+/** Also about the most that a restart after a kill must replay. */
+const UPKEEP_AFTER_WAL_BYTES = 16 * 1024 * 1024;
+/** Long enough to create the database on a slow machine. */
+const WAIT_LIMIT_MS = 120_000;
+
+/** PGlite has neither autovacuum nor a checkpointer, so dead rows and the log would grow for ever. */
+async function keepUp(pool: Pool): Promise<void> {
+  const [due] = await pool.query<{ tables: string | null }>(
+    `select (select string_agg(oid::regclass::text, ', ') from pg_class
+             where relkind = 'r' and relnamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+            ) as tables
+     from pg_control_checkpoint() where pg_current_wal_insert_lsn() - redo_lsn > $1`,
+    [UPKEEP_AFTER_WAL_BYTES],
+  );
+  if (!due) return;
+  await pool.withConnection((connection) => connection.ask(`vacuum ${due.tables ?? ""}`));
+  await pool.withConnection((connection) => connection.ask("checkpoint"));
+}
+
+async function prepareFolder(path: string): Promise<string> {
+  await mkdir(path, { recursive: true, mode: 0o700 });
+  const names = await readdir(path);
+  if (names.length > 0 && !names.includes("PG_VERSION")) {
+    throw new UserError(`${path} holds files but no database: move them away, or choose another folder with --data.`);
+  }
+  return realpath(path);
+}
+
+async function openFolder(path: string, log: Logger): Promise<Database> {
+  const folder = await prepareFolder(path);
+  let socket: PgliteSocket | undefined;
+  let lost: Error | undefined;
+  const unlock = await lockFolder(folder, () => {
+    lost = new Error(`the lock on ${folder} was lost`);
+    log.fatal({ folder }, "The lock on the data folder was lost, so the database has stopped: restart escbus");
+    socket?.destroy(lost);
+  });
+  const pool = createPool({
+    log,
+    setup: SESSION_SETTINGS,
+    config: {
+      max: 1,
+      idleTimeoutMillis: 0,
+      connectionTimeoutMillis: WAIT_LIMIT_MS,
+      // Spelt out, or pg would take them from PGUSER, PGSSLMODE and the like.
+      user: "postgres",
+      database: "postgres",
+      ssl: false,
+      stream() {
+        const folderFree = Promise.resolve(socket?.stopped).then(() => lost && Promise.reject(lost));
+        socket = new PgliteSocket(folder, folderFree);
+        return socket;
+      },
+    },
+  });
+
+  let used = false;
+  let upkeep: Promise<void> | undefined;
+  const timer = setInterval(() => {
+    if (!used || upkeep) return;
+    used = false;
+    upkeep = keepUp(pool)
+      .catch((error: Error) => log.warn({ reason: error.message }, "The database could not be vacuumed"))
+      .finally(() => {
+        upkeep = undefined;
+      });
+  }, UPKEEP_INTERVAL_MS).unref();
+
+  let closing: Promise<void> | undefined;
+  async function close(): Promise<void> {
+    clearInterval(timer);
+    await upkeep;
+    await pool.close();
+    await socket?.stopped;
+    await unlock();
+  }
+
+  await pool.query("select").catch(async (error: Error) => {
+    await close();
+    throw error.cause ?? error;
+  });
+  return {
+    query(text, params) {
+      used = true;
+      return pool.query(text, params);
+    },
+    transaction(work, options) {
+      used = true;
+      return pool.transaction(work, options);
+    },
+    notify() {},
+    async listen() {},
+    close: () => (closing ??= close()),
+  };
+}
+
+/** The lock and a half-made database live beside `folder`, so its parent must be writable too. */
+export async function openPglite(folder: string, { log }: { log: Logger }): Promise<Database> {
+  try {
+    return await openFolder(folder, log);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    throw new UserError(
+      `The database in ${folder} can't be opened (${(error as Error).message}): check that the folder is writable and its disk has room, or restore it from a backup.`,
+      { cause: error },
+    );
+  }
+}
