@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Escalation } from "../escalation.js";
 import { GrantUse, OutcomeBody, Redemption } from "../grant.js";
+import { MAX_BODY_BYTES } from "../json-limits.js";
 import { Label, Name } from "../primitives.js";
 import { Action } from "../proposal.js";
 import { EscalationStatus } from "../state.js";
@@ -8,6 +9,8 @@ import { Vote } from "../vote.js";
 import { type ApiRoute, PageQuery, pageOf } from "./route.js";
 
 const READERS = ["reviewer", "notifier", "operator", "auditor"] as const;
+/** An action as large as a proposal may be must still fit beside its grant or a comment. */
+const MAX_BYTES_WITH_ACTION = MAX_BODY_BYTES + 96 * 1024;
 const ById = z.object({ id: Label });
 const ByGrant = z.object({ grant_id: Label });
 
@@ -42,6 +45,7 @@ export const authorizationRoutes = {
     roles: ["reviewer", "notifier"],
     params: ById,
     body: Vote.extend({ reviewer: Name.optional() }),
+    maxBodyBytes: MAX_BYTES_WITH_ACTION,
     response: Escalation,
     errors: [
       "not_a_reviewer",
@@ -60,6 +64,7 @@ export const authorizationRoutes = {
     summary: "Use a grant for the exact action that it covers, once.",
     roles: ["agent", "executor"],
     body: RedeemBody,
+    maxBodyBytes: MAX_BYTES_WITH_ACTION,
     response: Redemption,
     errors: [
       "grant_invalid",

@@ -13,6 +13,8 @@ export interface ApiRoute {
   params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType;
+  /** By default 512 KiB. */
+  maxBodyBytes?: number;
   /** By default 200. */
   status?: number;
   response: z.ZodType;

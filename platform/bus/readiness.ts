@@ -1,0 +1,38 @@
+import { Refusal } from "../../schemas/errors.js";
+import type { Queryable } from "../db/database.js";
+import type { ServiceHost } from "./service-host.js";
+
+/** While the bus is down, acknowledged events wait in the outbox up to this many. Then writes are refused. */
+const MAX_OUTBOX_DEPTH = 1_000_000;
+
+/** Whether this process would serve a request now, and if not, why. */
+export class Readiness {
+  phase: "starting" | "serving" | "stopping" = "starting";
+  readonly #db: Queryable;
+  readonly #hosts: readonly ServiceHost[];
+  readonly #joined = new Set<ServiceHost>();
+
+  constructor(db: Queryable, hosts: readonly ServiceHost[]) {
+    this.#db = db;
+    this.#hosts = hosts;
+  }
+
+  backPressure(): Refusal | undefined {
+    return this.#hosts.some(({ relay }) => relay.depth > MAX_OUTBOX_DEPTH)
+      ? new Refusal("unavailable", "The outbox is full, because the bus takes no events. Send the same request later.")
+      : undefined;
+  }
+
+  async check(): Promise<{ status: string } | Refusal> {
+    if (this.phase !== "serving") return new Refusal("unavailable", `The process is ${this.phase}.`);
+    await this.#db.query("select 1");
+    const away = this.#hosts.filter((host) => host.subscription?.ready() === false);
+    for (const host of this.#hosts) if (!away.includes(host)) this.#joined.add(host);
+    // A front door that has once joined keeps answering from its database, so an outage of Kafka must not unlist it.
+    const answers = this.#hosts.some(({ service }) => service.frontDoor) && this.#joined.size === this.#hosts.length;
+    if (away.length > 0 && !answers) {
+      return new Refusal("unavailable", `Not reading the bus: ${away.map(({ service }) => service.name).join(", ")}.`);
+    }
+    return this.backPressure() ?? { status: away.length > 0 ? "degraded" : "ready" };
+  }
+}

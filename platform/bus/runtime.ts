@@ -1,0 +1,142 @@
+import type { Logger } from "pino";
+import { Registry } from "prom-client";
+import { publicOrigin } from "../config/environment.js";
+import { loadPolicy } from "../config/load.js";
+import { watchPolicy } from "../config/watch.js";
+import { type Clock, DatabaseClock, systemClock } from "../db/clock.js";
+import type { Database } from "../db/database.js";
+import { migrate } from "../db/migrate.js";
+import { Poller } from "../db/poller.js";
+import { servePlatformRoutes } from "../http/platform-routes.js";
+import { HttpServer } from "../http/server.js";
+import { Keyring } from "../keys/keyring.js";
+import { Seals } from "../keys/seals.js";
+import { loadSecrets } from "../keys/secret.js";
+import { Signer } from "../keys/signer.js";
+import { busMetrics } from "../telemetry/bus-metrics.js";
+import type { CrashPoints } from "./crash-points.js";
+import { Readiness } from "./readiness.js";
+import type { Service } from "./service.js";
+import { ServiceHost, type Shared } from "./service-host.js";
+import { openDatabase, openTransport } from "./storage.js";
+import { migrationsOf } from "./tables.js";
+import type { Transport } from "./transport.js";
+
+const CLOCK_SYNC_MS = 5000;
+const HTTP_GRACE_MS = 5000;
+
+export interface RuntimeOptions {
+  configPath: string;
+  dataFolder: string;
+  host: string;
+  port: number;
+  env: NodeJS.ProcessEnv;
+  log: Logger;
+  clock?: Clock;
+  reach?: CrashPoints;
+}
+
+export interface Runtime {
+  url: string;
+  keys: Keyring;
+  db: Database;
+  transport: Transport;
+  /** Answers the requests in hand, finishes each batch, sends the outbox, and closes. */
+  stop(): Promise<void>;
+}
+
+type Undo = () => Promise<unknown> | void;
+
+/** Runs these services in this process. If the start fails half way, what it had opened is closed again. */
+export async function startRuntime(services: readonly Service[], options: RuntimeOptions): Promise<Runtime> {
+  const undos: Undo[] = [];
+  const stop = async (): Promise<void> => {
+    for (const undo of undos.splice(0).reverse()) {
+      await Promise.resolve(undo()).catch((err: unknown) => options.log.warn({ err }, "a part did not stop cleanly"));
+    }
+  };
+  try {
+    return { ...(await assemble(services, options, (undo) => undos.push(undo))), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function chooseClock(db: Database, options: RuntimeOptions, atStop: (undo: Undo) => void): Promise<Clock> {
+  if (options.clock || !options.env.KAFKA_BROKERS) return options.clock ?? systemClock;
+  const clock = new DatabaseClock(db);
+  await clock.synchronize();
+  const poller = new Poller(CLOCK_SYNC_MS, () => clock.synchronize(), options.log);
+  poller.start();
+  atStop(() => poller.stop());
+  return clock;
+}
+
+async function assemble(
+  services: readonly Service[],
+  options: RuntimeOptions,
+  atStop: (undo: Undo) => void,
+): Promise<Omit<Runtime, "stop">> {
+  const { env, log, configPath } = options;
+  let policy = await loadPolicy(configPath);
+  let publicUrl = publicOrigin(env);
+  const secrets = loadSecrets(env, options.dataFolder);
+  const keys = new Keyring(secrets, () => policy.config.revoked_keys);
+
+  const db = await openDatabase(options);
+  atStop(() => db.close());
+  for (const migrations of services.flatMap(migrationsOf)) await migrate(db, migrations);
+  const transport = await openTransport(db, options);
+  atStop(() => transport.close());
+
+  const hosts: ServiceHost[] = [];
+  const readiness = new Readiness(db, hosts);
+  const http = new HttpServer({ keys, log, backPressure: () => readiness.backPressure() });
+  const metrics = new Registry();
+  const shared: Shared = {
+    ...{ db, transport, env, log, metrics, http, keys },
+    clock: await chooseClock(db, options, atStop),
+    signer: new Signer(secrets),
+    seals: new Seals(secrets),
+    policy: () => policy,
+    publicUrl: () => publicUrl ?? "",
+    reach: options.reach ?? ((): void => {}),
+    busMetrics: busMetrics(metrics, () =>
+      hosts.map(({ service, subscription, relay }) => ({
+        service: service.name,
+        lag: subscription?.lag() ?? 0,
+        consuming: subscription?.ready() ?? false,
+        outboxDepth: relay.depth,
+      })),
+    ),
+  };
+  hosts.push(...services.map((service) => new ServiceHost(service, shared)));
+  atStop(() => Promise.all(hosts.map((host) => host.stop())));
+  servePlatformRoutes(http, shared, () => readiness.check());
+  for (const host of hosts) await host.declare();
+
+  const url = await http.listen(options.host, options.port);
+  publicUrl ??= url;
+  atStop(async () => {
+    readiness.phase = "stopping";
+    for (const { waiters } of hosts) waiters.release();
+    await http.close(HTTP_GRACE_MS);
+  });
+  atStop(
+    watchPolicy(configPath, {
+      onLoaded(loaded): void {
+        policy = loaded;
+        shared.busMetrics.configuration(true);
+        log.info({ version: loaded.version }, "the configuration is reloaded");
+      },
+      onRefused(error): void {
+        shared.busMetrics.configuration(false);
+        log.error(`The changed configuration is refused, and the last good one stays in force.\n${error.message}`);
+      },
+    }),
+  );
+  await Promise.all(hosts.map((host) => host.begin()));
+  readiness.phase = "serving";
+  return { url, keys, db, transport };
+}

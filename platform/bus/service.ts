@@ -1,0 +1,67 @@
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import type { Policy } from "../../policy/compile.js";
+import type { EventName } from "../../schemas/events/catalogue.js";
+import type { BusEvent, NewEvent } from "../../schemas/events/envelope.js";
+import type { ServiceName } from "../../schemas/roles.js";
+import type { Clock } from "../db/clock.js";
+import type { Queryable, Transaction, TransactionOptions } from "../db/database.js";
+import type { Tick } from "../db/poller.js";
+import type { Waiters } from "../db/waiters.js";
+import type { HttpServer } from "../http/server.js";
+import type { Keyring } from "../keys/keyring.js";
+import type { Seals } from "../keys/seals.js";
+import type { Signer } from "../keys/signer.js";
+import type { InvalidEvent } from "./records.js";
+
+/** A transaction whose events go to the outbox in the same commit. */
+export interface Commit extends Transaction {
+  emit(...events: NewEvent[]): void;
+  /** Runs once the commit has succeeded, and never otherwise. */
+  afterCommit(action: () => void): void;
+}
+
+export interface Consumer<Name extends EventName = EventName> {
+  /** The events whose handling changes nothing the second time. For all others, repeats are dropped by id before `handle`. */
+  idempotent?: readonly Name[];
+  lingerMs?: number;
+  /** A batch, in one transaction. An event that makes it throw goes to the dead-letter topic, and the rest are handled. */
+  handle(tx: Commit, events: BusEvent<Name>[]): Promise<void>;
+  /** The answer to an outsider's invalid event, which then is no dead letter. */
+  refuse?(invalid: InvalidEvent): NewEvent | undefined;
+}
+
+/** All that a service may touch. */
+export interface ServiceContext<Reads extends EventName = EventName> {
+  db: Queryable;
+  clock: Clock;
+  log: Logger;
+  env: NodeJS.ProcessEnv;
+  metrics: Registry;
+  http: HttpServer;
+  keys: Keyring;
+  signer: Signer;
+  seals: Seals;
+  waiters: Waiters;
+  /** Today's configuration. Read it once a batch, and don't keep it. */
+  policy(): Policy;
+  /** With no slash at its end. Known only once the server listens, so not during `start`. */
+  publicUrl(): string;
+  commit<Result>(work: (tx: Commit) => Promise<Result>, options?: TransactionOptions): Promise<Result>;
+  /** Once a service. */
+  consume(consumer: Consumer<Reads>): void;
+  /** Background work, from when the server listens until it stops. */
+  every(intervalMs: number, tick: Tick): { wake(): void };
+  onStop(action: () => Promise<void> | void): void;
+}
+
+export interface Service<Reads extends EventName = EventName> {
+  name: ServiceName;
+  /** SQL scripts for the PostgreSQL schema of the same name. */
+  migrations: readonly string[];
+  reads: readonly Reads[];
+  /** Agents and reviewers call it, and it can answer them while the bus is down. */
+  frontDoor?: boolean;
+  /** Declares routes, the consumer and background work. They begin once every service of the process has done so. */
+  start(context: ServiceContext<Reads>): Promise<void> | void;
+}

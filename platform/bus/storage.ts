@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { UserError } from "../../schemas/user-error.js";
+import type { Database } from "../db/database.js";
+import { migrate } from "../db/migrate.js";
+import { kafkaSettings } from "./kafka/settings.js";
+import { TABLE_BUS_MIGRATIONS } from "./table-log.js";
+import { openTableTransport } from "./table-transport.js";
+import { topics } from "./topics.js";
+import type { Transport } from "./transport.js";
+
+export interface StorageOptions {
+  env: NodeJS.ProcessEnv;
+  dataFolder: string;
+  log: Logger;
+}
+
+/**
+ * The database that the environment chooses. Without Kafka it is also the bus, so this process takes a lock on it.
+ * Drivers are loaded only when they are chosen, which keeps the start quick and the process small.
+ */
+export async function openDatabase({ env, dataFolder, log }: StorageOptions): Promise<Database> {
+  const url = env.DATABASE_URL;
+  if (!url && env.KAFKA_BROKERS) {
+    throw new UserError(
+      "KAFKA_BROKERS is set and DATABASE_URL is not: on Kafka the services need PostgreSQL, so set it.",
+    );
+  }
+  if (!url) return (await import("../db/pglite.js")).openPglite(join(dataFolder, "db"), { log });
+
+  const { openPostgres, lockDatabase } = await import("../db/postgres.js");
+  if (env.KAFKA_BROKERS) return openPostgres(url, { log });
+  const unlock = await lockDatabase(url, () => {
+    log.fatal("the lock on the database was lost, so another process may have it now; start escbus again");
+    process.exit(1);
+  });
+  try {
+    const db = await openPostgres(url, { log });
+    const close = db.close.bind(db);
+    return Object.assign(db, { close: () => close().finally(unlock) });
+  } catch (error) {
+    await unlock();
+    throw error;
+  }
+}
+
+export async function openTransport(db: Database, { env, log }: StorageOptions): Promise<Transport> {
+  const settings = kafkaSettings(env);
+  if (settings) return (await import("./kafka/transport.js")).openKafka(settings, { topics: topics(), log });
+  await migrate(db, TABLE_BUS_MIGRATIONS);
+  return openTableTransport(db, log);
+}

@@ -1,0 +1,20 @@
+import type { Migrations } from "../db/migrate.js";
+import type { Service } from "./service.js";
+
+/** A service's own tables, and the two that the bus keeps beside them so that all three change in one commit. */
+export function migrationsOf({ name, migrations }: Pick<Service, "name" | "migrations">): Migrations[] {
+  const busTables = `
+    -- A row holds the events of one commit. They are short-lived, so compressing them would only cost time.
+    create table "${name}".outbox (
+      id text collate "C" primary key,
+      events text not null,
+      count int not null,
+      due_at timestamptz not null
+    ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, vacuum_truncate = false, toast.vacuum_truncate = false);
+    alter table "${name}".outbox alter events set storage external;
+    create table "${name}".seen (id uuid primary key);`;
+  return [
+    { schema: name, series: "bus", scripts: [busTables] },
+    { schema: name, series: "service", scripts: migrations },
+  ];
+}

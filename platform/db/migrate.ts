@@ -1,0 +1,44 @@
+import { UserError } from "../../schemas/user-error.js";
+import type { Database, Queryable } from "./database.js";
+import { lock } from "./locks.js";
+
+/** Scripts in order. One that has been released is never changed: a change is a new script at the end. */
+export interface Migrations {
+  schema: string;
+  /** A schema has two series: its service's tables, and the bus's tables beside them. */
+  series: string;
+  scripts: readonly string[];
+}
+
+export async function storedVersion(db: Queryable, { schema, series }: Migrations): Promise<number> {
+  const tables = await db.query("select from pg_tables where schemaname = $1 and tablename = 'versions'", [schema]);
+  if (tables.length === 0) return 0;
+  const [row] = await db.query<{ version: number }>(`select version from "${schema}".versions where series = $1`, [
+    series,
+  ]);
+  return row?.version ?? 0;
+}
+
+/** Brings a schema up to date, and returns how many scripts that took. If it is up to date, no DDL runs. */
+export async function migrate(db: Database, migrations: Migrations): Promise<number> {
+  const { schema, series, scripts } = migrations;
+  if ((await storedVersion(db, migrations)) === scripts.length) return 0;
+  return db.transaction(async (tx) => {
+    lock(tx, "migrations", ["all"]);
+    const version = await storedVersion(tx, migrations);
+    if (version > scripts.length) {
+      throw new UserError(
+        `The stored data of "${schema}" has format ${version}, and this escbus knows only up to ${scripts.length}: run the newer escbus that wrote it, or restore a backup from before the upgrade.`,
+      );
+    }
+    await tx.script(`
+      create schema if not exists "${schema}";
+      create table if not exists "${schema}".versions (series text primary key, version int not null)`);
+    for (const script of scripts.slice(version)) await tx.script(script);
+    tx.write(`insert into "${schema}".versions values ($1, $2) on conflict (series) do update set version = $2`, [
+      series,
+      scripts.length,
+    ]);
+    return scripts.length - version;
+  });
+}

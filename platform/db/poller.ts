@@ -1,0 +1,64 @@
+import type { Logger } from "pino";
+
+/** Does one round of due work, and returns true if more is waiting. */
+export type Tick = () => Promise<boolean | void>;
+
+/** Runs a tick at an interval, and never two at once. Deadlines are rows, so a missed or failed tick loses nothing. */
+export class Poller {
+  readonly #intervalMs: number;
+  readonly #tick: Tick;
+  readonly #log: Logger;
+  #state: "new" | "started" | "stopped" = "new";
+  #timer?: NodeJS.Timeout;
+  #running?: Promise<void>;
+  #again = false;
+  #failing = false;
+
+  constructor(intervalMs: number, tick: Tick, log: Logger) {
+    this.#intervalMs = intervalMs;
+    this.#tick = tick;
+    this.#log = log;
+  }
+
+  start(): void {
+    if (this.#state !== "new") return;
+    this.#state = "started";
+    this.wake();
+  }
+
+  /** Runs a tick now, or right after the one in hand. */
+  wake(): void {
+    if (this.#state !== "started") return;
+    this.#again = true;
+    clearTimeout(this.#timer);
+    this.#running ??= this.#run();
+  }
+
+  async stop(): Promise<void> {
+    this.#state = "stopped";
+    clearTimeout(this.#timer);
+    await this.#running;
+  }
+
+  async #run(): Promise<void> {
+    while (this.#again && this.#state === "started") {
+      this.#again = false;
+      if (await this.#tickOnce()) this.#again = true;
+    }
+    this.#running = undefined;
+    if (this.#state === "started") this.#timer = setTimeout(() => this.wake(), this.#intervalMs);
+  }
+
+  async #tickOnce(): Promise<boolean> {
+    try {
+      const more = await this.#tick();
+      this.#failing = false;
+      return more === true;
+    } catch (err) {
+      // Once an outage, not once a tick.
+      if (!this.#failing) this.#log.warn({ err }, "background work failed, and will be tried again");
+      this.#failing = true;
+      return false;
+    }
+  }
+}

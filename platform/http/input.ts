@@ -1,0 +1,46 @@
+import type { FastifyRequest } from "fastify";
+import type { z } from "zod";
+import { Refusal } from "../../schemas/errors.js";
+import { describeIssues } from "../../schemas/issues.js";
+import { jsonFault } from "../../schemas/json-limits.js";
+import type { ApiRoute } from "../../schemas/routes/route.js";
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;
+
+export interface Input<Route extends ApiRoute> {
+  params: Parsed<Route["params"]>;
+  query: Parsed<Route["query"]>;
+  body: Parsed<Route["body"]>;
+}
+
+function readJson(bytes: Buffer | undefined): unknown {
+  if (!bytes?.length) return new Refusal("invalid_request", "The request has no body. Send JSON.");
+  let value: unknown;
+  try {
+    value = JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    // The parser's own message quotes the body, which may hold a secret.
+    const place = /position \d+/.exec((error as Error).message)?.[0];
+    return new Refusal("invalid_request", `The body is not JSON in UTF-8${place ? `: see ${place}` : ""}.`);
+  }
+  const fault = jsonFault(value);
+  return fault ? new Refusal("invalid_request", `The body can't be taken. ${fault}`) : value;
+}
+
+function check(schema: z.ZodType | undefined, value: unknown, whole: string): unknown {
+  if (!schema || value instanceof Refusal) return schema && value;
+  const result = schema.safeParse(value);
+  return result.success ? result.data : new Refusal("invalid_request", describeIssues(result.error, whole));
+}
+
+/** Parses a request once, by its route's schemas. */
+export function readInput<Route extends ApiRoute>(route: Route, request: FastifyRequest): Input<Route> | Refusal {
+  const params = check(route.params, request.params, "The path");
+  if (params instanceof Refusal) return params;
+  const query = check(route.query, request.query, "The query");
+  if (query instanceof Refusal) return query;
+  const body = check(route.body, route.body && readJson(request.body as Buffer | undefined), "The body");
+  return body instanceof Refusal ? body : ({ params, query, body } as Input<Route>);
+}

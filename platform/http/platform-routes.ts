@@ -1,0 +1,20 @@
+import type { Registry } from "prom-client";
+import { openApiDocument } from "../../schemas/documents.js";
+import type { Refusal } from "../../schemas/errors.js";
+import type { JsonObject } from "../../schemas/primitives.js";
+import { platformRoutes } from "../../schemas/routes/platform.js";
+import type { Signer } from "../keys/signer.js";
+import type { HttpServer } from "./server.js";
+
+export function servePlatformRoutes(
+  http: HttpServer,
+  { signer, metrics }: { signer: Signer; metrics: Registry },
+  readiness: () => Promise<{ status: string } | Refusal>,
+): void {
+  let openApi: JsonObject | undefined;
+  http.serve(platformRoutes.jwks, async () => signer.jwks());
+  http.serve(platformRoutes.openapi, async () => (openApi ??= openApiDocument()));
+  http.serve(platformRoutes.health, async () => ({ status: "running" }));
+  http.serve(platformRoutes.ready, readiness);
+  http.serve(platformRoutes.metrics, () => metrics.metrics());
+}

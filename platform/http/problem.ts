@@ -1,0 +1,30 @@
+import { STATUS_CODES } from "node:http";
+import type { FastifyReply } from "fastify";
+import { ERROR_STATUS, type ProblemDocument, Refusal } from "../../schemas/errors.js";
+import { MAX_BODY_BYTES } from "../../schemas/json-limits.js";
+import { DatabaseUnavailable } from "../db/database.js";
+
+export function problemDocument({ code, detail }: Refusal): ProblemDocument {
+  const status = ERROR_STATUS[code];
+  return { type: "about:blank", title: STATUS_CODES[status] ?? "", status, code, detail };
+}
+
+export function sendProblem(reply: FastifyReply, refusal: Refusal): FastifyReply {
+  const problem = problemDocument(refusal);
+  if (problem.status === 429 || problem.status === 503) reply.header("retry-after", "1");
+  if (problem.status === 401) reply.header("www-authenticate", "Bearer");
+  return reply.code(problem.status).type("application/problem+json").send(JSON.stringify(problem));
+}
+
+export const TOO_LARGE = new Refusal("too_large", `The body is larger than ${MAX_BODY_BYTES / 1024} KiB. Send less.`);
+
+/** What to tell the caller about a thrown error. The text of our own faults stays in the log. */
+export function refusalFor(error: unknown): Refusal {
+  if (error instanceof DatabaseUnavailable) {
+    return new Refusal("unavailable", "The database did not answer. Send the same request again.");
+  }
+  const { statusCode = 500, message } = error as { statusCode?: number; message: string };
+  if (statusCode === 413) return TOO_LARGE;
+  if (statusCode >= 400 && statusCode < 500) return new Refusal("invalid_request", message);
+  return new Refusal("internal_fault", "The bus failed, and permitted nothing. Its log has the cause.");
+}

@@ -1,0 +1,170 @@
+import type { Readable } from "node:stream";
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
+import type { Logger } from "pino";
+import type { z } from "zod";
+import { Refusal } from "../../schemas/errors.js";
+import { TRACEPARENT_PATTERN } from "../../schemas/events/envelope.js";
+import { MAX_BODY_BYTES } from "../../schemas/json-limits.js";
+import { sourceOf } from "../../schemas/roles.js";
+import type { ApiRoute } from "../../schemas/routes/route.js";
+import { UserError } from "../../schemas/user-error.js";
+import type { Keyring, Principal } from "../keys/keyring.js";
+import { Admission } from "./admission.js";
+import { type Input, readInput } from "./input.js";
+import { refusalFor, sendProblem } from "./problem.js";
+
+declare module "fastify" {
+  interface FastifyRequest {
+    principal: Principal | undefined;
+  }
+}
+
+export interface Call<Route extends ApiRoute> extends Input<Route> {
+  principal: Route["roles"] extends readonly [] ? undefined : Principal;
+  traceparent?: string;
+  /** Aborts when the caller hangs up. Made on demand, since few requests wait. */
+  hangUp(): AbortSignal;
+}
+
+type Answer<Route extends ApiRoute> = Route extends { contentType: string }
+  ? string | Readable
+  : z.input<Route["response"]>;
+
+export type Handler<Route extends ApiRoute> = (call: Call<Route>) => Promise<Answer<Route> | Refusal>;
+
+export interface HttpOptions {
+  keys: Keyring;
+  log: Logger;
+  /** Why nothing more can be written now, if that is so. */
+  backPressure(): Refusal | undefined;
+}
+
+/** One origin for every service of the process. */
+export class HttpServer {
+  /** For pages and callbacks. Bodies arrive as bytes unless a scope adds its own parser. */
+  readonly app: FastifyInstance;
+  readonly #options: HttpOptions;
+  readonly #admission = new Admission();
+
+  constructor(options: HttpOptions) {
+    this.#options = options;
+    this.app = Fastify({
+      bodyLimit: MAX_BODY_BYTES,
+      requestTimeout: 30_000,
+      return503OnClosing: false,
+      routerOptions: { maxParamLength: 4096 },
+      frameworkErrors: (error, _request, reply) => void sendProblem(reply, refusalFor(error)),
+    });
+    this.app.decorateRequest("principal", undefined);
+    this.app.removeAllContentTypeParsers();
+    this.app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, bytes, done) => done(null, bytes));
+    this.app.setNotFoundHandler((request, reply) =>
+      sendProblem(
+        reply,
+        new Refusal("not_found", `This process serves no such ${request.method} route. See /openapi.json.`),
+      ),
+    );
+    this.app.setErrorHandler((err, request, reply) => {
+      const refusal = refusalFor(err);
+      if (refusal.code === "internal_fault")
+        options.log.error({ err, route: request.routeOptions.url }, "a request failed");
+      return sendProblem(reply, refusal);
+    });
+  }
+
+  serve<Route extends ApiRoute>(route: Route, handler: Handler<Route>): void {
+    const bodyLimit = route.maxBodyBytes ?? MAX_BODY_BYTES;
+    this.app.route({
+      method: route.method,
+      url: route.path.replace(/\{(\w+)\}/g, ":$1"),
+      bodyLimit,
+      // Before the body is read, so that a stranger can't make the process hold one.
+      onRequest: (request, reply, done) => {
+        const refusal = route.roles.length > 0 ? this.#admit(route, bodyLimit, request, reply) : undefined;
+        if (refusal) sendProblem(reply, refusal);
+        else done();
+      },
+      handler: async (request, reply) => {
+        const input = readInput(route, request);
+        const answer = input instanceof Refusal ? input : await handler(callOf(input, request, reply));
+        if (answer instanceof Refusal) return sendProblem(reply, answer);
+        if (route.contentType) reply.type(route.contentType);
+        return reply
+          .code(route.status ?? 200)
+          .header("cache-control", "no-store")
+          .send(answer);
+      },
+    });
+  }
+
+  /** Returns the address that it listens on. */
+  async listen(host: string, port: number): Promise<string> {
+    try {
+      await this.app.listen({ host, port, backlog: 8192 });
+    } catch (error) {
+      const { code, syscall } = error as NodeJS.ErrnoException;
+      if (code === "EADDRINUSE") {
+        throw new UserError(
+          `Port ${port} on ${host} is in use: stop what listens there, or choose another with --port.`,
+        );
+      }
+      throw syscall ? new UserError(`Can't listen on ${host}:${port} (${code}): check --host and --port.`) : error;
+    }
+    const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+    return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${this.app.addresses()[0]?.port}`;
+  }
+
+  /** Lets the requests in hand finish. A connection that is kept alive would hold the server open, so each is closed once idle. */
+  async close(graceMs: number): Promise<void> {
+    const { server } = this.app;
+    const idle = setInterval(() => server.closeIdleConnections(), 20);
+    const late = setTimeout(() => server.closeAllConnections(), graceMs);
+    await this.app.close();
+    clearInterval(idle);
+    clearTimeout(late);
+  }
+
+  #admit(route: ApiRoute, bodyLimit: number, request: FastifyRequest, reply: FastifyReply): Refusal | undefined {
+    const key = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
+    if (!key) return new Refusal("unauthenticated", "Send a key from `escbus key` as `Authorization: Bearer KEY`.");
+    const principal = this.#options.keys.authenticate(key);
+    if (!principal) {
+      return new Refusal(
+        "unauthenticated",
+        "The key is mistyped, revoked, or made from another secret. Make one with `escbus key`.",
+      );
+    }
+    if (!route.roles.some((role) => role === principal.role)) {
+      return new Refusal(
+        "forbidden",
+        `This route takes a key of the role ${route.roles.join(" or ")}, not ${principal.role}.`,
+      );
+    }
+    const full = route.method === "GET" ? undefined : this.#options.backPressure();
+    if (full) return full;
+    const declared = request.headers["transfer-encoding"] ? bodyLimit : Number(request.headers["content-length"] ?? 0);
+    const release = this.#admission.admit(sourceOf(principal), Math.min(declared, bodyLimit));
+    if (release instanceof Refusal) return release;
+    reply.raw.once("close", release);
+    request.principal = principal;
+    return undefined;
+  }
+}
+
+function callOf<Route extends ApiRoute>(
+  input: Input<Route>,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Call<Route> {
+  const { traceparent } = request.headers;
+  return {
+    ...input,
+    principal: request.principal as Call<Route>["principal"],
+    traceparent: typeof traceparent === "string" && TRACEPARENT_PATTERN.test(traceparent) ? traceparent : undefined,
+    hangUp(): AbortSignal {
+      const controller = new AbortController();
+      reply.raw.once("close", () => reply.raw.writableEnded || controller.abort());
+      return controller.signal;
+    },
+  };
+}

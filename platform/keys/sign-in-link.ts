@@ -1,0 +1,25 @@
+import type { Seals } from "./seals.js";
+
+const PURPOSE = "sign-in";
+
+export const SIGN_IN_LINK_PATH = "/sign-in/link";
+
+/** The notifier seals these into mail, and authorization opens them. */
+export interface SignInLink {
+  /** Authorization lets each id sign in once. */
+  id: string;
+  role: "reviewer" | "operator" | "auditor";
+  name: string;
+  /** The path to go on to. */
+  next?: string;
+  /** The key that asked for the link, if one did. */
+  keyId?: string;
+}
+
+export function signInUrl(seals: Seals, publicUrl: string, link: SignInLink, expiresAt: Date): string {
+  return `${publicUrl}${SIGN_IN_LINK_PATH}?token=${seals.seal(PURPOSE, link, expiresAt)}`;
+}
+
+export function openSignInToken(seals: Seals, token: string, now: Date): SignInLink | undefined {
+  return seals.open<SignInLink>(PURPOSE, token, now);
+}

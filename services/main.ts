@@ -1,0 +1,21 @@
+import { type Runtime, type RuntimeOptions, startRuntime } from "../platform/bus/runtime.js";
+import type { Service } from "../platform/bus/service.js";
+import { SERVICE_NAMES, type ServiceName } from "../schemas/roles.js";
+
+/** A process loads only the services that it runs. */
+const SERVICES: Record<ServiceName, () => Promise<{ service: Service }>> = {
+  gate: () => import("./gate/service.js"),
+  router: () => import("./router/service.js"),
+  notifier: () => import("./notifier/service.js"),
+  authorization: () => import("./authorization/service.js"),
+  analytics: () => import("./analytics/service.js"),
+  audit: () => import("./audit/service.js"),
+};
+
+export function loadServices(names: readonly ServiceName[] = SERVICE_NAMES): Promise<Service[]> {
+  return Promise.all([...new Set(names)].map(async (name) => (await SERVICES[name]()).service));
+}
+
+export async function startServices(names: readonly ServiceName[], options: RuntimeOptions): Promise<Runtime> {
+  return startRuntime(await loadServices(names), options);
+}
