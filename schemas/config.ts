@@ -163,7 +163,9 @@ export const Config = z.strictObject({
 });
 export type Config = z.infer<typeof Config>;
 
+export const MandateFileEntry = z.strictObject({ agents: Words, file: z.string().min(1) });
+
 /** `escbus.yaml` as people write it. */
 export const ConfigFile = Config.extend({
-  mandates: z.array(z.union([Mandate, z.strictObject({ agents: Words, file: z.string().min(1) })])),
+  mandates: z.array(z.union([Mandate, MandateFileEntry])),
 });

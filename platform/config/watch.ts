@@ -1,0 +1,65 @@
+import { stat } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Policy } from "../../policy/compile.js";
+import { inspectConfig, refusal } from "./load.js";
+
+const LOOK_EVERY_MS = 500;
+
+/** The first half of a mandate can be valid and looser than the whole, so files must rest this long before they count. */
+const REST_MS = 400;
+
+export interface PolicyListener {
+  /** The version in use, so that a change made between loading it and starting to watch is not missed. */
+  version?: string;
+  onLoaded(policy: Policy): void;
+  onRefused(error: Error): void;
+}
+
+/**
+ * Reports each change to the configuration or its mandate files, until the returned function is called.
+ * It compares what `stat` says: change events are lost on a rename, a swapped symlink or a network mount.
+ */
+export function watchPolicy(path: string, listener: PolicyListener): () => void {
+  let stopped = false;
+  let files = [path];
+  let version = listener.version;
+  let seen: string | undefined;
+
+  async function look(): Promise<void> {
+    const stamp = await stampOf(files);
+    if (stamp === seen) return;
+    const outcome = await inspectConfig(path).catch((error: Error) => error);
+    const read = outcome instanceof Error ? files : outcome.files;
+    const result = outcome instanceof Error ? outcome : (outcome.policy ?? refusal(outcome.errors));
+    const loaded = result instanceof Error ? `refused: ${result.message}` : result.version;
+    if (!(result instanceof Error)) version ??= loaded;
+    files = read;
+    await sleep(REST_MS, undefined, { ref: false });
+    if (stopped || stamp !== (await stampOf(files))) return;
+    seen = stamp;
+    if (loaded === version) return;
+    version = loaded;
+    if (result instanceof Error) listener.onRefused(result);
+    else listener.onLoaded(result);
+  }
+
+  void (async () => {
+    while (!stopped) {
+      await look().catch((error: Error) => listener.onRefused(error));
+      await sleep(LOOK_EVERY_MS, undefined, { ref: false });
+    }
+  })();
+  return () => {
+    stopped = true;
+  };
+}
+
+async function stampOf(files: readonly string[]): Promise<string> {
+  const stamps = files.map((file) =>
+    stat(file).then(
+      ({ ino, size, mtimeMs, ctimeMs }) => `${file} ${ino} ${size} ${mtimeMs} ${ctimeMs}`,
+      () => `${file} missing`,
+    ),
+  );
+  return (await Promise.all(stamps)).join("\n");
+}

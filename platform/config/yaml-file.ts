@@ -1,0 +1,95 @@
+import { readFile } from "node:fs/promises";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import type { Problem } from "../../policy/checks/problem.js";
+import { jsonFault } from "../../schemas/json-limits.js";
+import { UserError } from "../../schemas/user-error.js";
+import { visibleLine } from "../../schemas/visible.js";
+
+export interface Finding {
+  file: string;
+  line: number;
+  column: number;
+  message: string;
+}
+
+export interface YamlFile {
+  value: unknown;
+  /** Why it is not YAML or JSON. If there are any, `value` is undefined. */
+  faults: Finding[];
+  locate(problem: Problem): Finding;
+}
+
+const READ_FAULTS: Record<string, string> = {
+  ENOENT: "There is no such file",
+  EISDIR: "It is a folder",
+  EACCES: "This user may not read it",
+  ERR_ENCODING_INVALID_ENCODED_DATA: "It is not UTF-8 text. Save it as UTF-8",
+};
+
+export function unreadableFile(path: string, error: unknown): UserError {
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  return new UserError(`Can't read ${path}. ${READ_FAULTS[code] ?? message}.`, { cause: error });
+}
+
+const QUOTE_IT = "Put the value in single quotes.";
+
+const REMEDIES: Record<string, string> = {
+  TAG_RESOLVE_FAILED: `A value can't start with "!". ${QUOTE_IT}`,
+  BLOCK_AS_IMPLICIT_KEY: `Check the indentation, and put a value that holds ": " in single quotes.`,
+  UNEXPECTED_TOKEN: "Check the brackets, and put a value that holds quotes or brackets in single quotes.",
+  BAD_SCALAR_START: QUOTE_IT,
+  DUPLICATE_KEY: "Remove or rename the duplicate.",
+  TAB_AS_INDENT: "Indent with spaces.",
+};
+
+export async function readYamlFile(file: string): Promise<YamlFile> {
+  const text = await readFile(file)
+    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes))
+    .catch((error) => Promise.reject(unreadableFile(file, error)));
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, stringKeys: true });
+  const at = (offset: number, message: string): Finding => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file, line, column: col, message: visibleLine(message) };
+  };
+  const locate = (problem: Problem): Finding => at(offsetOf(document, problem), problem.message);
+  const syntax = [...document.errors, ...document.warnings].map(({ pos, message, code }) =>
+    at(
+      pos[0],
+      code === "MULTIPLE_DOCS"
+        ? 'A second document starts here. Remove the "---".'
+        : `${message}. ${REMEDIES[code] ?? ""}`.trim(),
+    ),
+  );
+  visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document)) syntax.push(at(alias.range?.[0] ?? 0, `A value can't start with "*". ${QUOTE_IT}`));
+    },
+  });
+  // One slip makes the parser stumble several times on its line.
+  const faults = syntax.filter(({ line }, index) => line !== syntax[index - 1]?.line);
+  if (faults.length > 0) return { value: undefined, faults, locate };
+  try {
+    const value: unknown = document.toJS({ maxAliasCount: 10_000 });
+    const fault = jsonFault(value);
+    return fault ? { value: undefined, faults: [at(0, fault)], locate } : { value, faults, locate };
+  } catch (error) {
+    return { value: undefined, faults: [at(0, (error as Error).message)], locate };
+  }
+}
+
+/** Where the path leads, or the nearest place on it that the file has. */
+function offsetOf(document: Document, { path, atKey }: Problem): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0] ?? 0;
+  for (const [index, step] of path.entries()) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    const pointsAtKey = pair && ((atKey && index === path.length - 1) || !isScalar(node) || node.value === null);
+    const shown = pointsAtKey ? pair.key : node;
+    if (!isNode(shown)) break;
+    offset = shown.range?.[0] ?? offset;
+  }
+  return offset;
+}

@@ -1,0 +1,127 @@
+import {
+  type CelEnv,
+  CelScalar,
+  type CelValue,
+  celEnv,
+  celFunc,
+  celMethod,
+  isCelList,
+  isCelMap,
+  type parse,
+} from "@bufbuild/cel";
+import { strings } from "@bufbuild/cel/ext";
+import { RE2JS } from "@bufbuild/re2";
+
+export type Expr = NonNullable<ReturnType<typeof parse>["expr"]>;
+
+// The library has no cost limit, so expressions are rewritten to pay for their work as they go.
+const BUDGET_STEPS = 100_000;
+const STEPS_PER_TURN = 10;
+const CHARACTERS_PER_STEP = 50;
+const REGEX_CHARACTERS_PER_STEP = 2;
+const MAX_KEPT_REGEXES = 20_000;
+
+/** `replace`, `join` and `format` are left out: their result can be as long as two arguments multiplied. */
+const STRING_METHODS = ["lowerAscii", "upperAscii", "trim", "split", "substring"];
+
+/** The planner runs these itself, and each takes the same time whatever its operands. */
+export const CONTROL_OPERATORS = ["_&&_", "_||_", "_?_:_", "_[_]", "@not_strictly_false"];
+
+let stepsLeft = 0;
+
+export function refillBudget(): void {
+  stepsLeft = BUDGET_STEPS;
+}
+
+export function budgetIsSpent(): boolean {
+  return stepsLeft < 0;
+}
+
+const OVERSPENT = new Error("over budget");
+
+function spend(steps: number): void {
+  stepsLeft -= steps;
+  if (stepsLeft < 0) throw OVERSPENT;
+}
+
+function payFor(value: CelValue): CelValue {
+  spend(typeof value === "string" ? 1 + value.length / CHARACTERS_PER_STEP : 1);
+  if (isCelList(value)) for (const item of value) payFor(item);
+  else if (isCelMap(value)) for (const item of value.values()) payFor(item);
+  return value;
+}
+
+const regexes = new Map<string, RE2JS>();
+
+/** Patterns come only from the configuration, and compiling one costs far more than running it. */
+export function regex(pattern: string): RE2JS {
+  if (regexes.size > MAX_KEPT_REGEXES) regexes.clear();
+  const compiled = regexes.get(pattern) ?? RE2JS.compile(pattern);
+  regexes.set(pattern, compiled);
+  return compiled;
+}
+
+const { BOOL, DYN, STRING } = CelScalar;
+
+export const CEL_ENVIRONMENT: CelEnv = celEnv({
+  funcs: [
+    ...strings.filter(({ name }) => STRING_METHODS.includes(name)),
+    celFunc("@operand", [DYN], DYN, payFor),
+    celFunc("@turn", [DYN], DYN, (goOn) => {
+      spend(STEPS_PER_TURN);
+      return goOn;
+    }),
+    celMethod("matches", STRING, [STRING], BOOL, function (pattern) {
+      spend(this.length / REGEX_CHARACTERS_PER_STEP);
+      return regex(pattern).test(this);
+    }),
+  ],
+});
+
+export function childrenOf({ exprKind }: Expr): Expr[] {
+  const present = (...children: (Expr | undefined)[]): Expr[] => children.filter((child) => child !== undefined);
+  switch (exprKind.case) {
+    case "selectExpr":
+      return present(exprKind.value.operand);
+    case "callExpr":
+      return present(exprKind.value.target, ...exprKind.value.args);
+    case "listExpr":
+      return exprKind.value.elements;
+    case "structExpr":
+      return exprKind.value.entries.flatMap(({ keyKind, value }) =>
+        present(keyKind.case === "mapKey" ? keyKind.value : undefined, value),
+      );
+    case "comprehensionExpr": {
+      const { iterRange, accuInit, loopCondition, loopStep, result } = exprKind.value;
+      return present(iterRange, accuInit, loopCondition, loopStep, result);
+    }
+    default:
+      return [];
+  }
+}
+
+function through(meter: string, operand: Expr): Expr {
+  return {
+    ...operand,
+    exprKind: { case: "callExpr", value: { $typeName: "cel.expr.Expr.Call", function: meter, args: [operand] } },
+  };
+}
+
+/** Rewrites loops to pay for each turn and for the size of what they work on. Outside a loop, work is linear in the proposal. */
+export function addMeters(expr: Expr, accumulator?: string): void {
+  const { exprKind } = expr;
+  if (exprKind.case === "comprehensionExpr") {
+    const loop = exprKind.value;
+    for (const child of childrenOf(expr)) addMeters(child, child === loop.loopStep ? loop.accuVar : accumulator);
+    if (loop.loopCondition) loop.loopCondition = through("@turn", loop.loopCondition);
+    if (loop.iterRange && accumulator) loop.iterRange = through("@operand", loop.iterRange);
+    return;
+  }
+  for (const child of childrenOf(expr)) addMeters(child, accumulator);
+  if (!accumulator || exprKind.case !== "callExpr" || CONTROL_OPERATORS.includes(exprKind.value.function)) return;
+  const call = exprKind.value;
+  const isFree = ({ exprKind: kind }: Expr): boolean =>
+    kind.case === "constExpr" || (kind.case === "identExpr" && kind.value.name === accumulator);
+  call.args = call.args.map((operand) => (isFree(operand) ? operand : through("@operand", operand)));
+  if (call.target) call.target = through("@operand", call.target);
+}

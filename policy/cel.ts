@@ -1,0 +1,53 @@
+import { type CelInput, type CelResult, celError, parse, plan } from "@bufbuild/cel";
+import type { JsonObject } from "../schemas/primitives.js";
+import { addMeters, budgetIsSpent, CEL_ENVIRONMENT, refillBudget } from "./cel-budget.js";
+import { pathsRead } from "./cel-paths.js";
+
+export type Variables = Record<string, CelInput>;
+
+export interface Expression {
+  run(variables: Variables): CelResult;
+  /** Whether it names an argument or a fact that isn't there, which tells an unset field from a failure. */
+  lacksInput(variables: Variables): boolean;
+}
+
+export function compileExpression(source: string): Expression {
+  const { expr } = parse(source);
+  if (!expr) throw new SyntaxError("The expression is empty.");
+  const paths = pathsRead(expr);
+  addMeters(expr);
+  const planned = plan(CEL_ENVIRONMENT, expr);
+  return {
+    run(variables) {
+      refillBudget();
+      const result = planned(variables);
+      // `||` and `exists` can swallow an error, so the result alone doesn't show that work was skipped.
+      return budgetIsSpent() ? celError("the arguments are too large for this expression") : result;
+    },
+    lacksInput: (variables) => paths.some((path) => isAbsent(variables, path)),
+  };
+}
+
+function isAbsent(variables: Variables, [variable = "", ...fields]: readonly string[]): boolean {
+  let value: unknown = variables[variable];
+  for (const field of fields) {
+    if (!(value instanceof Map)) return false;
+    value = value.get(field);
+  }
+  return value === undefined;
+}
+
+/** JSON as CEL sees it: with no null fields, and with Maps, because a key such as `constructor` breaks an object. */
+export function celObject(object: JsonObject = {}): Map<string, CelInput> {
+  const map = new Map<string, CelInput>();
+  for (const key of Object.keys(object)) {
+    const value = object[key];
+    if (value !== null && value !== undefined) map.set(key, celValue(value));
+  }
+  return map;
+}
+
+function celValue(value: unknown): CelInput {
+  if (typeof value !== "object" || value === null) return value as CelInput;
+  return Array.isArray(value) ? value.map(celValue) : celObject(value as JsonObject);
+}

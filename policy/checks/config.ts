@@ -1,0 +1,71 @@
+import { BUILT_IN_KINDS, type Tool } from "../../schemas/config.js";
+import { isCurrencyCode } from "../catalogue.js";
+import { quoted } from "../denial.js";
+import { GlobTable } from "../glob.js";
+import { Draft } from "./draft.js";
+import { expressionProblems } from "./expressions.js";
+import { clauseProblems, globProblems, kindProblems } from "./mandates.js";
+import { type Problem, repeatedIds, under } from "./problem.js";
+import { peopleProblems, routeProblems } from "./routing.js";
+import { shadowedClauses } from "./shadowing.js";
+
+/** What is wrong with a configuration beyond its shape. It checks as much as it can read. */
+export function configProblems(input: unknown): Problem[] {
+  const draft = Draft.safeParse(input).data;
+  if (!draft) return [];
+  const kinds = new Set([...BUILT_IN_KINDS, ...draft.kinds]);
+  const tools = Object.entries(draft.tools);
+  const catalogue = new GlobTable(tools);
+  const badNames = (section: "tools" | "agents"): Problem[] =>
+    Object.keys(draft[section]).flatMap((name) => globProblems([name], [section, name]));
+  return [
+    ...badNames("tools"),
+    ...badNames("agents"),
+    ...tools.flatMap(([name, tool]) => (tool ? under(["tools", name], toolProblems(name, tool, kinds)) : [])),
+    ...repeatedIds(
+      draft.mandates.map((mandate) => mandate?.mandate_id),
+      "mandate",
+      (index) => ["mandates", index, "mandate_id"],
+    ),
+    ...draft.mandates.flatMap((mandate, index) =>
+      mandate
+        ? under(
+            ["mandates", index],
+            [
+              ...globProblems(mandate.agents, ["agents"]),
+              ...clauseProblems(mandate, kinds),
+              ...shadowedClauses(mandate.clauses, "deny", (verb) => catalogue.closest(verb)?.kind),
+            ],
+          )
+        : [],
+    ),
+    ...peopleProblems(draft),
+    ...routeProblems(draft, kinds),
+  ];
+}
+
+function toolProblems(name: string, tool: Tool, kinds: ReadonlySet<string>): Problem[] {
+  const check = (field: string, source: string | undefined, index = 0): Problem[] =>
+    expressionProblems(source, [field, index], `"${field}" of tool ${quoted(name)}`, {
+      variables: field === "facts" ? ["args"] : ["args", "facts"],
+      secrets: tool.secret,
+    });
+  const problems = [
+    ...kindProblems([tool.kind], ["kind"], kinds),
+    ...(["target", "amount", "shell", "facts"] as const).flatMap((field) => check(field, tool[field])),
+    ...[tool.counterparty ?? []].flat().flatMap((source, index) => check("counterparty", source, index)),
+  ];
+  if (isCurrencyCode(tool.currency?.toUpperCase())) {
+    if (!isCurrencyCode(tool.currency)) {
+      problems.push({
+        path: ["currency"],
+        message: `a currency is three capitals. Write ${tool.currency?.toUpperCase()}.`,
+      });
+    }
+  } else problems.push(...check("currency", tool.currency));
+  if (tool.secret && tool.narrowable) {
+    const message = `tool ${quoted(name)} has secret arguments, so a reviewer can't rewrite its call. Remove "narrowable".`;
+    problems.push({ path: ["narrowable"], atKey: true, message });
+  }
+  return problems;
+}

@@ -1,0 +1,161 @@
+import type { Route } from "../../schemas/config.js";
+import { anyVerb } from "../clause.js";
+import { OPERATION_FIELDS } from "../condition.js";
+import { quoted } from "../denial.js";
+import { isGlob } from "../glob.js";
+import { membersOf, OWNER, TEAM_PREFIX } from "../people.js";
+import type { Draft } from "./draft.js";
+import { CONDITION_VARIABLES, expressionProblems } from "./expressions.js";
+import { globProblems, kindProblems } from "./mandates.js";
+import { type Path, type Problem, repeatedIds, suggestion, under } from "./problem.js";
+
+const BUILT_IN_CHANNELS = ["email", "slack"];
+
+export function peopleProblems(draft: Draft): Problem[] {
+  const problems = [
+    ...Object.entries(draft.agents).flatMap(([agents, entry]) =>
+      unknownPerson(draft, entry?.owner, ["agents", agents, "owner"]),
+    ),
+    ...Object.entries(draft.notifiers).flatMap(([name, notifier]) =>
+      (notifier?.reviewers ?? []).flatMap((entry, i) =>
+        unknownReviewers(draft, entry, ["notifiers", name, "reviewers", i]),
+      ),
+    ),
+  ];
+  for (const [name, reviewer] of Object.entries(draft.reviewers)) {
+    const path = ["reviewers", name, "away", "stand_in"];
+    const standIn = reviewer?.away?.stand_in;
+    problems.push(...unknownPerson(draft, standIn, path));
+    if (standIn === name)
+      problems.push({ path, message: `${quoted(name)} can't be their own stand-in. Name someone else.` });
+    if (name === OWNER) {
+      const message = `a reviewer can't be called "owner", which in a tier means the agent's owner. Choose another name.`;
+      problems.push({ path: ["reviewers", name], atKey: true, message });
+    }
+  }
+  return problems;
+}
+
+export function routeProblems(draft: Draft, kinds: ReadonlySet<string>): Problem[] {
+  const { routes, webhooks } = draft;
+  const ownChannels = [...BUILT_IN_CHANNELS, ...Object.keys(draft.notifiers)];
+  const channels = [...ownChannels, ...webhooks.map((webhook) => webhook?.id)];
+  const problems = [
+    ...repeatedIds(
+      routes.map((route) => route?.id),
+      "route",
+      (index) => ["routes", index, "id"],
+    ),
+    ...repeatedIds(channels, "channel", (index) =>
+      index < ownChannels.length
+        ? ["notifiers", channels[index] ?? ""]
+        : ["webhooks", index - ownChannels.length, "id"],
+    ),
+    ...routes.flatMap((route, index) =>
+      route
+        ? under(
+            ["routes", index],
+            [
+              ...matchProblems(draft, route, kinds),
+              ...tierProblems(
+                draft,
+                route,
+                channels.filter((channel) => channel !== undefined),
+              ),
+            ],
+          )
+        : [],
+    ),
+  ];
+  const last = routes.at(-1);
+  if (last && Object.keys(last.match ?? {}).length > 0) {
+    const message = `the last route, ${quoted(last.id)}, must match everything. Remove its "match", or add a route with none after it.`;
+    problems.push({ path: ["routes", routes.length - 1, "match"], atKey: true, message });
+  }
+  return problems;
+}
+
+function matchProblems({ tools }: Draft, { id, match = {} }: Route, kinds: ReadonlySet<string>): Problem[] {
+  const { kind, verb, agents, when } = match;
+  const secrets = Object.entries(tools).flatMap(([name, tool]) => {
+    const canMatch =
+      tool?.secret && (!kind || kind.includes(tool.kind)) && (!verb || isGlob(name) || anyVerb(verb)(name));
+    return canMatch ? (tool.secret ?? []) : [];
+  });
+  const operationFields = OPERATION_FIELDS.filter((field) => field !== "commands");
+  return under(
+    ["match"],
+    [
+      ...kindProblems(kind, ["kind"], kinds),
+      ...globProblems(verb, ["verb"]),
+      ...globProblems(agents, ["agents"]),
+      ...expressionProblems(when, ["when"], `"when" of route ${quoted(id)}`, {
+        variables: CONDITION_VARIABLES,
+        secrets,
+        operationFields,
+      }),
+    ],
+  );
+}
+
+function tierProblems(draft: Draft, { id, tiers, quorum }: Route, channels: readonly string[]): Problem[] {
+  const unknown = tiers.flatMap(({ reviewers }, tier) =>
+    reviewers.flatMap((entry, i) =>
+      entry === OWNER ? [] : unknownReviewers(draft, entry, ["tiers", tier, "reviewers", i]),
+    ),
+  );
+  const problems = tiers.flatMap(({ notify = [] }, tier) =>
+    notify.flatMap((channel, i): Problem[] => {
+      if (channels.includes(channel)) return [];
+      return [
+        {
+          path: ["tiers", tier, "notify", i],
+          message: `${quoted(channel)} is not a channel. ${suggestion(channel, channels)}`,
+        },
+      ];
+    }),
+  );
+  const people = new Set(tiers.flatMap(({ reviewers }) => reviewers.flatMap((entry) => peopleIn(draft, entry))));
+  const reachable = Math.min(people.size, Object.keys(draft.reviewers).length);
+  if (unknown.length === 0 && !hasGaps(draft) && reachable < quorum) {
+    const message = `route ${quoted(id)} has a quorum of ${quorum}, but its tiers name only ${reachable}. Add reviewers, or lower the quorum.`;
+    problems.push({ path: ["quorum"], message });
+  }
+  return [...unknown, ...problems];
+}
+
+/** A reviewer whose entry can't be read may be in any team. */
+function hasGaps({ reviewers }: Draft): boolean {
+  return Object.values(reviewers).includes(undefined);
+}
+
+function peopleIn({ reviewers }: Draft, entry: string): string[] {
+  return entry.startsWith(TEAM_PREFIX) ? membersOf(reviewers, entry.slice(TEAM_PREFIX.length)) : [entry];
+}
+
+function unknownReviewers(draft: Draft, entry: string, path: Path): Problem[] {
+  if (!entry.startsWith(TEAM_PREFIX)) return unknownPerson(draft, entry, path);
+  if (peopleIn(draft, entry).length > 0 || hasGaps(draft)) return [];
+  const team = entry.slice(TEAM_PREFIX.length);
+  const teams = Object.values(draft.reviewers).flatMap((reviewer) => reviewer?.teams ?? []);
+  return [
+    {
+      path,
+      message: `nobody is in the team ${quoted(team)}. ${suggestion(team, teams, `Add it to a reviewer's "teams".`)}`,
+    },
+  ];
+}
+
+function unknownPerson({ reviewers }: Draft, name: string | undefined, path: Path): Problem[] {
+  if (name === undefined || Object.hasOwn(reviewers, name)) return [];
+  const remedy =
+    membersOf(reviewers, name).length > 0
+      ? `A team is written "${TEAM_PREFIX}${name}".`
+      : 'Add them under "reviewers".';
+  return [
+    {
+      path,
+      message: `the reviewer ${quoted(name)} doesn't exist. ${suggestion(name, Object.keys(reviewers), remedy)}`,
+    },
+  ];
+}

@@ -1,0 +1,66 @@
+import Big from "big.js";
+import type { Clause } from "../../schemas/config.js";
+import { anyVerb, commandWords, startsWithWords } from "../clause.js";
+import { quoted } from "../denial.js";
+import { anyAddressGlob, anyGlob, type TextTest } from "../glob.js";
+import { normalTarget, parsedUrl, surelyUnder } from "../target.js";
+import type { Problem } from "./problem.js";
+
+type Match = Clause["match"];
+
+/** Clauses with this effect that can't do their job, because one earlier permit takes what they name. */
+export function shadowedClauses(
+  clauses: readonly (Clause | undefined)[],
+  effect: "deny" | "escalate",
+  kindOfVerb: (verb: string) => string | undefined,
+): Problem[] {
+  const permits: { id: string; covers: (match: Match) => boolean }[] = [];
+  return clauses.flatMap((clause, index) => {
+    if (clause?.effect === "permit" && clause.match.when === undefined && Object.keys(clause.match).length > 0) {
+      permits.push({ id: clause.id, covers: coverTest(clause.match) });
+    }
+    if (clause?.effect !== effect) return [];
+    const match = {
+      ...clause.match,
+      kind: clause.match.kind ?? clause.match.verb?.map((verb) => kindOfVerb(verb) ?? ""),
+    };
+    const permit = permits.find(({ covers }) => covers(match));
+    if (!permit) return [];
+    const message = `clause ${quoted(clause.id)} is unreachable: the earlier clause ${quoted(permit.id)} permits what it would ${effect}. Move it above that one.`;
+    return { path: ["clauses", index], message };
+  });
+}
+
+function coverTest({
+  kind,
+  verb,
+  target_prefix,
+  host,
+  counterparty,
+  command,
+  max_amount,
+}: Match): (later: Match) => boolean {
+  const lists = [
+    ["verb", verb && anyVerb(verb)],
+    ["kind", kind && anyGlob(kind)],
+    ["host", host && anyGlob(host)],
+    ["counterparty", counterparty && anyAddressGlob(counterparty)],
+    ["command", command && commandCover(command)],
+  ] as const;
+  const prefixes = target_prefix?.map(surelyUnder);
+  return (later) =>
+    lists.every(([field, covers]) => !covers || later[field]?.every(covers)) &&
+    (!prefixes ||
+      later.target_prefix?.every((prefix) => prefixes.some((isUnder) => isUnder(...asTarget(prefix)))) === true) &&
+    (!max_amount ||
+      (later.max_amount?.currency === max_amount.currency && new Big(later.max_amount.value).lte(max_amount.value)));
+}
+
+function commandCover(commands: readonly string[]): TextTest {
+  return (later) => commands.some((command) => startsWithWords(commandWords(later), commandWords(command)));
+}
+
+function asTarget(prefix: string): [kind: string, target: string] {
+  const kind = parsedUrl(prefix) ? "network" : prefix.startsWith("/") ? "file" : "record";
+  return [kind, normalTarget(kind, prefix)];
+}

@@ -1,0 +1,40 @@
+import { isCelError } from "@bufbuild/cel";
+import type { JsonObject } from "../schemas/primitives.js";
+import type { Action } from "../schemas/proposal.js";
+import type { Operation } from "../schemas/verdict.js";
+import { celObject, type Expression, type Variables } from "./cel.js";
+import type { ShellLine } from "./shell.js";
+
+export const OPERATION_FIELDS = ["kind", "verb", "target", "counterparty", "amount", "currency", "commands"];
+
+/** What a tool's expressions see. A declared operation's `parameters` are its `args`. */
+export function actionVariables(action: Action | undefined, facts: JsonObject | undefined): Variables {
+  return {
+    args: celObject(action && "tool" in action ? action.arguments : action?.parameters),
+    facts: celObject(facts),
+  };
+}
+
+/** What a `when` sees. */
+export function conditionVariables(
+  variables: Variables,
+  agent: string,
+  operation: Operation | null,
+  shell?: ShellLine,
+): Variables {
+  const amount = operation?.amount;
+  const fields = {
+    ...operation,
+    amount: amount && Number(amount.value),
+    currency: amount?.currency,
+    commands: shell?.commands.map((words) => words.join(" ")),
+  };
+  return { ...variables, agent, operation: celObject(fields) };
+}
+
+/** True, false, or the cause of its being neither. */
+export function conditionResult(when: Expression, variables: Variables): boolean | string {
+  const result = when.run(variables);
+  if (typeof result === "boolean") return result;
+  return isCelError(result) ? result.message : "its result is not true or false";
+}

@@ -1,0 +1,199 @@
+import type { Clause, Tool } from "../schemas/config.js";
+import { type JsonObject, Label } from "../schemas/primitives.js";
+import type { Action, DeclaredOperation, ToolCall } from "../schemas/proposal.js";
+import type { Reason } from "../schemas/reasons.js";
+import type { Operation, Outcome, Verdict } from "../schemas/verdict.js";
+import { shortened, visibleLine } from "../schemas/visible.js";
+import { actionFault } from "./action-fault.js";
+import type { CompiledTool } from "./catalogue.js";
+import type { Variables } from "./cel.js";
+import { type CompiledMandate, mandateFor, type Policy } from "./compile.js";
+import { actionVariables, conditionResult, conditionVariables } from "./condition.js";
+import { Denial, quoted } from "./denial.js";
+import { type Reading, readDeclared, readToolCall } from "./operation.js";
+import { questionAsked, triggered } from "./triggers.js";
+
+export interface EvaluationRequest {
+  agent: string;
+  action?: Action;
+  facts?: { key: string; values: JsonObject };
+  now: Date;
+}
+
+export interface Evaluation {
+  verdict: Verdict;
+  mandate?: CompiledMandate;
+  clause?: Clause;
+  tool?: Tool;
+}
+
+/** The key of the facts that this action needs, if it needs any and its arguments give one. */
+export function factsKey(policy: Policy, action: Action | undefined): string | undefined {
+  if (!action || !("tool" in action)) return undefined;
+  const expression = policy.catalogue.tools.closest(action.tool)?.facts;
+  if (!expression || actionFault(action)) return undefined;
+  return Label.safeParse(expression.run(actionVariables(action, undefined))).data;
+}
+
+/** What the action and its facts decide by themselves: the denials, the first clause, `requires_human` and `irreversible`. */
+export function evaluate(policy: Policy, request: EvaluationRequest): Evaluation {
+  const { agent, action } = request;
+  let mandate: CompiledMandate | undefined;
+  let tool: CompiledTool | undefined;
+  let operation: Operation | null = null;
+  try {
+    mandate = mandateFor(policy, agent);
+    assertInForce(policy, mandate, request);
+    if (!action) return { verdict: verdictOf("escalate", mandate, null, [questionAsked()]), mandate };
+    if ("tool" in action) tool = catalogued(policy, action);
+    else assertDeclarable(policy, mandate, action);
+    const { reading, variables } = read(policy, tool, action, request.facts);
+    operation = reading.operation;
+    const clause = firstClause(mandate, reading, variables, agent, tool?.source);
+    return { verdict: decide(mandate, operation, clause, tool?.source), mandate, clause, tool: tool?.source };
+  } catch (thrown) {
+    return { verdict: verdictOf("deny", mandate, operation, [denialReason(thrown)]), mandate, tool: tool?.source };
+  }
+}
+
+/** An error's own text is left out, because it may quote a secret argument. */
+export function denialReason(thrown: unknown): Reason {
+  if (thrown instanceof Denial) return { code: thrown.code, message: thrown.message };
+  return { code: "internal_fault", message: "The gate failed while judging this action, so it is denied." };
+}
+
+function verdictOf(
+  outcome: Outcome,
+  mandate: CompiledMandate | undefined,
+  operation: Operation | null,
+  reasons: Reason[],
+  clause?: Clause,
+): Verdict {
+  return { outcome, clause: clause?.id ?? null, mandate: mandate?.ref ?? null, operation, reasons };
+}
+
+function assertInForce(
+  policy: Policy,
+  mandate: CompiledMandate | undefined,
+  { agent, now }: EvaluationRequest,
+): asserts mandate {
+  if (policy.malformed !== undefined) {
+    throw new Denial("malformed_mandate", `The mandate is malformed: ${shortened(policy.malformed, 1000)}`);
+  }
+  if (!mandate) {
+    throw new Denial("no_mandate", `No mandate covers the agent ${quoted(agent)}. Add it to a mandate's "agents".`);
+  }
+  if (policy.agents.all(agent).some(({ suspended }) => suspended)) {
+    throw new Denial("agent_suspended", `The agent ${quoted(agent)} is suspended. Only an operator can lift that.`);
+  }
+  if (!(now.getTime() < mandate.expiresAtMs)) {
+    const { mandate_id, not_valid_after } = mandate.source;
+    throw new Denial("mandate_expired", `The mandate "${mandate_id}" expired at ${not_valid_after}.`);
+  }
+}
+
+function catalogued({ catalogue }: Policy, call: ToolCall): CompiledTool {
+  const tool = catalogue.tools.closest(call.tool);
+  if (tool) return tool;
+  throw new Denial(
+    "unknown_tool",
+    `The tool ${quoted(call.tool)} is not in the catalogue. An operator can add it under "tools".`,
+  );
+}
+
+function assertDeclarable({ catalogue }: Policy, mandate: CompiledMandate, { verb }: DeclaredOperation): void {
+  if (!mandate.acceptsDeclared) {
+    throw new Denial(
+      "invalid_request",
+      `The mandate "${mandate.ref.id}" accepts no declared operations. Propose a tool call.`,
+    );
+  }
+  if (catalogue.hasVerb(verb.toLowerCase())) {
+    throw new Denial("invalid_request", `${quoted(verb)} is a tool in the catalogue. Propose it as a tool call.`);
+  }
+}
+
+function read(
+  policy: Policy,
+  tool: CompiledTool | undefined,
+  action: Action,
+  facts: EvaluationRequest["facts"],
+): { reading: Reading; variables: Variables } {
+  const kind = "kind" in action ? action.kind : (tool?.source.kind ?? "");
+  if (!policy.catalogue.kinds.has(kind)) {
+    throw new Denial(
+      "unknown_kind",
+      `${quoted(kind)} is not a kind of operation. An operator can add it under "kinds".`,
+    );
+  }
+  const fault = actionFault(action);
+  if (fault && (fault.code !== "unsafe_number" || tool?.facts)) throw fault;
+  const variables = actionVariables(action, tool?.facts && requiredFacts(factsKey(policy, action), facts));
+  // Reading comes first so that an infinite amount is called an invalid amount.
+  const reading = "kind" in action ? readDeclared(action) : tool && readToolCall(tool, action, variables);
+  if (fault || !reading) throw fault;
+  return { reading, variables };
+}
+
+function requiredFacts(key: string | undefined, facts: EvaluationRequest["facts"]): JsonObject {
+  if (key === undefined) {
+    throw new Denial(
+      "facts_missing",
+      "This tool needs verified facts, and the arguments don't say which. Check that none is missing.",
+    );
+  }
+  if (facts?.key === key) return facts.values;
+  throw new Denial(
+    "facts_missing",
+    `No current facts are registered under ${quoted(key)}. Look the record up, then propose again.`,
+  );
+}
+
+function firstClause(
+  mandate: CompiledMandate,
+  reading: Reading,
+  variables: Variables,
+  agent: string,
+  tool: Tool | undefined,
+): Clause | undefined {
+  let scope: Variables | undefined;
+  return mandate.clauses.first(reading.operation, ({ tests, when, source }) => {
+    if (!tests.every((test) => test(reading))) return false;
+    if (!when) return true;
+    scope ??= conditionVariables(variables, agent, reading.operation, reading.shell);
+    const result = conditionResult(when, scope);
+    if (typeof result === "boolean") return result;
+    // CEL's errors quote the values that they met.
+    const cause = tool?.secret ? "" : `: ${visibleLine(shortened(result, 200))}`;
+    throw new Denial("condition_failed", `The condition of clause "${source.id}" could not be evaluated${cause}.`);
+  })?.source;
+}
+
+const EFFECTS: Record<Outcome, string> = {
+  permit: "permits this",
+  deny: "forbids this",
+  escalate: "asks for a person's permission",
+};
+
+function decide(mandate: CompiledMandate, operation: Operation, clause?: Clause, tool?: Tool): Verdict {
+  const effect = clause?.effect ?? (mandate.source.default === "escalate" ? "escalate" : "deny");
+  const reason: Reason = clause
+    ? {
+        code: "clause_matched",
+        message: `Clause "${clause.id}" ${EFFECTS[effect]}.${clause.note ? ` ${clause.note}` : ""}`,
+      }
+    : {
+        code: "no_clause_matched",
+        message: `No clause matches, so the mandate "${mandate.ref.id}" ${EFFECTS[effect]}.`,
+      };
+  const reasons = [reason];
+  if (effect === "deny") return verdictOf("deny", mandate, operation, reasons, clause);
+  if (effect === "escalate") reason.need = "permission";
+  if (mandate.source.requires_human?.includes(operation.kind)) {
+    reasons.push(triggered("requires_human", `The mandate asks a person about every ${operation.kind} operation.`));
+  }
+  if (tool?.irreversible && !clause?.preauthorized) {
+    reasons.push(triggered("irreversible", "This can't be undone, and no clause authorizes it in advance."));
+  }
+  return verdictOf(reasons.some(({ need }) => need) ? "escalate" : "permit", mandate, operation, reasons, clause);
+}
