@@ -39,11 +39,11 @@ export class Relay {
   #failures = 0;
   #stopping = false;
   /** What is there at a start is most likely this process's own from before a crash, so its lease is not waited out. */
-  #leftOverUntil: Date;
+  readonly #leftOverUntilMs: number;
 
   constructor(options: RelayOptions) {
     this.#options = options;
-    this.#leftOverUntil = new Date(options.clock.now().getTime() + LEASE_MS - 1);
+    this.#leftOverUntilMs = options.clock.now().getTime() + LEASE_MS - 1;
     this.#sweeper = new Poller(SWEEP_INTERVAL_MS, () => this.#sweep(), options.log);
   }
 
@@ -120,7 +120,7 @@ export class Relay {
   async #sweep(): Promise<boolean> {
     const { db, service, clock } = this.#options;
     const now = clock.now();
-    const dueBy = now > this.#leftOverUntil ? now : this.#leftOverUntil;
+    const dueBy = new Date(Math.max(now.getTime(), this.#leftOverUntilMs));
     const [waiting] = await db.query<{ depth: number; due: boolean | null }>(
       `select coalesce(sum(count), 0)::int as depth, bool_or(due_at <= $1) as due from "${service}".outbox`,
       [dueBy],

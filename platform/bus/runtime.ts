@@ -45,7 +45,7 @@ export interface Runtime {
   stop(): Promise<void>;
 }
 
-type Undo = () => Promise<unknown> | void;
+type Undo = () => unknown;
 
 /** Runs these services in this process. If the start fails half way, what it had opened is closed again. */
 export async function startRuntime(services: readonly Service[], options: RuntimeOptions): Promise<Runtime> {

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 
 /** Does one round of due work, and returns true if more is waiting. */
-export type Tick = () => Promise<boolean | void>;
+export type Tick = () => Promise<boolean> | Promise<void>;
 
 /** Runs a tick at an interval, and never two at once. Deadlines are rows, so a missed or failed tick loses nothing. */
 export class Poller {

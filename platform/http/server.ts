@@ -1,3 +1,4 @@
+import type { AddressInfo } from "node:net";
 import type { Readable } from "node:stream";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Logger } from "pino";
@@ -111,7 +112,7 @@ export class HttpServer {
       throw syscall ? new UserError(`Can't listen on ${host}:${port} (${code}): check --host and --port.`) : error;
     }
     const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
-    return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${this.app.addresses()[0]?.port}`;
+    return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${(this.app.server.address() as AddressInfo).port}`;
   }
 
   /** Lets the requests in hand finish. A connection that is kept alive would hold the server open, so each is closed once idle. */
