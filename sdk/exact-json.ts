@@ -1,0 +1,37 @@
+import { BusError, messageOf } from "./errors.js";
+
+/** JSON that says what the value says. `JSON.stringify` would show a reviewer `null` for NaN, and `{}` for a Map. */
+export function exactJson(value: unknown): string {
+  try {
+    return JSON.stringify(value, refuseInexact);
+  } catch (error) {
+    const cause = messageOf(error).split("\n")[0];
+    throw new BusError(
+      "invalid_request",
+      `The request can't be sent as JSON: ${cause}. Use only strings, finite numbers, booleans, null, arrays and plain objects.`,
+    );
+  }
+}
+
+/** What the bus will see, out of reach of later changes to the original. */
+export function exactCopy<Value extends object>(value: Value): Value {
+  return JSON.parse(exactJson(value));
+}
+
+function refuseInexact(this: Record<string, unknown>, key: string, converted: unknown): unknown {
+  const fault = faultOf(this[key], converted, Array.isArray(this));
+  if (fault) throw new TypeError(`${JSON.stringify(key)} is ${fault}`);
+  return converted;
+}
+
+function faultOf(value: unknown, converted: unknown, inArray: boolean): string | undefined {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return undefined;
+  if (value === undefined) return inArray ? "undefined, in an array" : undefined;
+  if (typeof value === "number") return Number.isFinite(value) ? undefined : String(value);
+  if (typeof value !== "object") return `a ${typeof value}`;
+  // Not compared with Object.prototype, of which each vm context has its own.
+  const prototype = Object.getPrototypeOf(value);
+  const plain = Array.isArray(value) || prototype === null || Object.getPrototypeOf(prototype) === null;
+  if (!plain) return `an instance of ${value.constructor.name}`;
+  return value === converted ? undefined : "an object with a toJSON method";
+}

@@ -1,0 +1,132 @@
+import type { IncomingMessage, RequestOptions } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ProblemDocument } from "../schemas/errors.js";
+import { BusError } from "./errors.js";
+import { exactJson } from "./exact-json.js";
+
+export interface ClientOptions {
+  /** By default ESCBUS_URL, or http://127.0.0.1:7420. */
+  url?: string;
+  /** By default ESCBUS_KEY. */
+  key?: string;
+  /** How long one request is tried, and tried again, before it fails. By default 10 seconds. */
+  timeoutMs?: number;
+}
+
+export interface BusRequest<Reply> {
+  method: "GET" | "POST" | "PUT";
+  path: string;
+  body?: unknown;
+  /** A 200 proves nothing by itself: the address may be some other server's. */
+  accepts(reply: Partial<Reply>): boolean;
+  /** How long the bus was asked to hold the request. */
+  holdMs?: number;
+  signal?: AbortSignal;
+}
+
+interface Answer {
+  status: number;
+  text: string;
+  retryAfterMs: number;
+}
+
+export const DEFAULT_TIMEOUT_MS = 10_000;
+/** Above every route's limit. The bus hangs up on a body this large, which would look like an outage. */
+const MAX_BODY_BYTES = 1024 * 1024;
+const FIRST_PAUSE_MS = 25;
+const LONGEST_PAUSE_MS = 1000;
+
+/** Every request that the client makes is safe to repeat, so each is repeated while its failure is transient. */
+export async function send<Reply>(options: ClientOptions, request: BusRequest<Reply>): Promise<Reply> {
+  const url = urlOf(options);
+  const { method, signal, holdMs = 0 } = request;
+  const body = request.body === undefined ? undefined : exactJson(request.body);
+  if (body && Buffer.byteLength(body) > MAX_BODY_BYTES) {
+    throw new BusError("too_large", "The request is larger than 512 KiB. Send less.");
+  }
+  const headers = { authorization: `Bearer ${keyOf(options)}`, ...(body && { "content-type": "application/json" }) };
+  const path = url.pathname.replace(/\/+$/, "") + request.path;
+  const deadline = performance.now() + holdMs + (options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+
+  for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+    signal?.throwIfAborted();
+    let delayMs = pauseMs * (1 + Math.random());
+    try {
+      const answer = await exchange(url, { method, path, headers, signal }, body, deadline - performance.now());
+      delayMs += answer.retryAfterMs;
+      return replyIn(answer, request, url);
+    } catch (error) {
+      signal?.throwIfAborted();
+      const timeForAnother = performance.now() + delayMs + FIRST_PAUSE_MS < deadline;
+      if (!(error instanceof BusError && error.transient && timeForAnother)) throw error;
+    }
+    await pause(delayMs, signal);
+  }
+}
+
+/** It rejects with the signal's own reason, as `fetch` does. */
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  return sleep(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+export function keyOf(options: ClientOptions): string {
+  const key = (options.key ?? process.env.ESCBUS_KEY)?.trim();
+  if (key && /^[!-~]+$/.test(key)) return key;
+  throw new BusError("misconfigured", "There is no usable key: set ESCBUS_KEY to one from `escbus key agent:NAME`.");
+}
+
+function urlOf(options: ClientOptions): URL {
+  const text = (options.url ?? process.env.ESCBUS_URL)?.trim() || "http://127.0.0.1:7420";
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
+  throw new BusError("misconfigured", "ESCBUS_URL must be an address such as http://127.0.0.1:7420.");
+}
+
+function exchange(url: URL, options: RequestOptions, body: string | undefined, limitMs: number): Promise<Answer> {
+  // A hook starts for every tool call: `fetch` would triple its start, and TLS is loaded only where it is used.
+  // The global agents keep connections alive.
+  const { request } =
+    url.protocol === "https:" ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
+  let timer: NodeJS.Timeout;
+  return new Promise<Answer>((resolve, reject) => {
+    const fail = ({ code, message }: NodeJS.ErrnoException): void =>
+      reject(
+        new BusError(
+          "unreachable",
+          `No bus answers at ${url.origin} (${code ?? message}): start one with \`escbus serve\`, or set ESCBUS_URL.`,
+        ),
+      );
+    const read = (response: IncomingMessage): void => {
+      let text = "";
+      const retryAfterMs = Math.max(0, Number(response.headers["retry-after"]) * 1000 || 0);
+      response.setEncoding("utf8").on("error", fail);
+      response.on("data", (chunk: string) => (text += chunk));
+      response.on("end", () => resolve({ status: response.statusCode ?? 0, text, retryAfterMs }));
+    };
+    const outgoing = request(url, options, read).on("error", fail).end(body);
+    timer = setTimeout(() => outgoing.destroy(new Error("timed out")), timerMs(limitMs));
+  }).finally(() => clearTimeout(timer));
+}
+
+/** A timer set for longer than 24 days fires at once. */
+export function timerMs(ms: number): number {
+  return Math.max(1, Math.min(Math.ceil(ms), 2 ** 31 - 1));
+}
+
+function replyIn<Reply>({ status, text }: Answer, { accepts }: BusRequest<Reply>, url: URL): Reply {
+  const reply = objectIn(text);
+  if ((status === 200 || status === 202) && accepts(reply)) return reply as Reply;
+  const { code, detail } = reply as Partial<ProblemDocument>;
+  if (status >= 400 && typeof code === "string" && typeof detail === "string") throw new BusError(code, detail);
+  if ([429, 502, 503, 504].includes(status)) {
+    throw new BusError("unavailable", `${url.origin} answered ${status}: the bus behind it is busy or stopped.`);
+  }
+  throw new BusError("bad_reply", `${url.origin} answered ${status}, and not as a bus does: check ESCBUS_URL.`);
+}
+
+function objectIn(text: string): object {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,38 @@
+import type { Redemption } from "../schemas/grant.js";
+import type { ProposalState, Status } from "../schemas/state.js";
+import type { Outcome } from "../schemas/verdict.js";
+
+// Checked by hand, since loading zod takes longer than a whole call of the hook may.
+
+const OUTCOME_OF: Record<Status, Outcome> = {
+  permitted: "permit",
+  denied: "deny",
+  pending: "escalate",
+  approved: "escalate",
+  narrowed: "escalate",
+  rejected: "escalate",
+  evidence_requested: "escalate",
+  answered: "escalate",
+  expired: "escalate",
+  withdrawn: "escalate",
+};
+
+export function isState(reply: Partial<ProposalState> | null): boolean {
+  if (typeof reply?.id !== "string" || !reply.status || !Array.isArray(reply.verdict?.reasons)) return false;
+  if (!Object.hasOwn(OUTCOME_OF, reply.status) || OUTCOME_OF[reply.status] !== reply.verdict.outcome) return false;
+  return reply.status !== "narrowed" || Boolean(reply.decision?.action);
+}
+
+export function isStateOf(id: string): (reply: Partial<ProposalState>) => boolean {
+  return (reply) => reply.id === id && isState(reply);
+}
+
+export function isRedemption({ grant_id, agent, basis, approvers }: Partial<Redemption>): boolean {
+  return (
+    typeof grant_id === "string" &&
+    /^grt_[0-9a-f]{32}$/.test(grant_id) &&
+    typeof agent === "string" &&
+    (basis === "mandate" || basis === "review") &&
+    Array.isArray(approvers)
+  );
+}
