@@ -1,0 +1,42 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import type { Readable, Writable } from "node:stream";
+import { UserError } from "../../schemas/user-error.js";
+
+const EXIT_GRACE_MS = 1000;
+
+export const IMPLEMENTATION: { name: string; version: string } = {
+  name: "escbus",
+  version: createRequire(import.meta.url)("#root/package.json").version,
+};
+
+export type ServerProcess = ChildProcessByStdio<Writable, Readable, null>;
+
+/** With our key, a server could propose and redeem as the agent. */
+export function serverEnvironment(): Record<string, string> {
+  const entries = Object.entries(process.env as Record<string, string>);
+  return Object.fromEntries(entries.filter(([name]) => !/^ESCBUS_/i.test(name)));
+}
+
+export async function startServer([program = "", ...args]: readonly string[]): Promise<ServerProcess> {
+  try {
+    const server = spawn(program, args, { env: serverEnvironment(), stdio: ["pipe", "pipe", "inherit"] });
+    await once(server, "spawn");
+    // A write to a server that has gone fails, and its exit is what reports that.
+    server.stdin.on("error", () => {});
+    // Something that it started may hold its output open.
+    server.once("exit", () => setTimeout(() => server.stdout.destroy(), EXIT_GRACE_MS).unref());
+    return server;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new UserError(`The MCP server "${program}" could not be started (${code}). Check the command after --.`);
+  }
+}
+
+/** MCP's order for stdio: close the input, then ask, then insist. */
+export function stopServer(server: ServerProcess): void {
+  server.stdin.end();
+  setTimeout(() => server.kill("SIGTERM"), EXIT_GRACE_MS).unref();
+  setTimeout(() => server.kill("SIGKILL"), 2 * EXIT_GRACE_MS).unref();
+}
