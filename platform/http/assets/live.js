@@ -1,0 +1,70 @@
+// Every page works without this. It shows times in the reader's zone, and keeps live pages up to date.
+const POLL_MS = 4000;
+const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+function showLocalTimes(root) {
+  for (const time of root.querySelectorAll("time[datetime]")) {
+    time.title = time.textContent;
+    time.textContent = localTime.format(new Date(time.dateTime));
+  }
+}
+
+function announce(text) {
+  const notice = document.getElementById("live-notice");
+  if (notice.firstChild?.textContent === text) return;
+  const link = Object.assign(document.createElement("a"), { href: location.pathname + location.search });
+  link.append("Reload");
+  notice.className = text ? "notice warn" : "";
+  notice.replaceChildren(...(text ? [text, " ", link] : []));
+}
+
+function replaceRegions(fresh) {
+  const focused = document.activeElement.closest("[data-live] a")?.getAttribute("href");
+  for (const region of document.querySelectorAll("[data-live]")) {
+    const replacement = fresh.getElementById(region.id);
+    if (replacement) region.replaceWith(replacement);
+  }
+  if (focused) document.querySelector(`[data-live] a[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  document.title = fresh.title;
+  document.body.dataset.version = fresh.body.dataset.version;
+}
+
+/** Resolves to whether there is any use in asking again. */
+async function refresh() {
+  const response = await fetch(location.href, {
+    headers: { "escbus-version": document.body.dataset.version },
+    redirect: "manual",
+    signal: AbortSignal.timeout(15_000),
+  });
+  if (response.type === "opaqueredirect") {
+    announce("Your session has ended.");
+    return false;
+  }
+  if (!response.ok) throw new Error(response.statusText);
+  announce("");
+  if (response.status === 204) return true;
+
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  showLocalTimes(fresh);
+  // What a person is deciding on is never swapped under their finger.
+  const [shown, current] = [document, fresh].map((page) => page.querySelector("[data-subject]")?.dataset.subject);
+  if (shown !== current) {
+    for (const button of document.querySelectorAll("main button")) button.disabled = true;
+    announce("This has changed since you opened it.");
+    return false;
+  }
+  replaceRegions(fresh);
+  return fresh.body.dataset.version !== undefined;
+}
+
+async function poll() {
+  try {
+    if (!document.hidden && !(await refresh())) return;
+  } catch {
+    announce("The bus is not answering, so this page may be out of date.");
+  }
+  setTimeout(poll, POLL_MS);
+}
+
+showLocalTimes(document);
+if (document.body.dataset.version) setTimeout(poll, POLL_MS);
