@@ -1,0 +1,45 @@
+import { hash } from "node:crypto";
+import { visible } from "../../schemas/visible.js";
+
+export const GENESIS_HASH = "0".repeat(64);
+
+export interface Link {
+  seq: number;
+  at: string;
+  name: string;
+  hash: string;
+  /** The CloudEvent's JSON, or null with `digest` once it has been dropped. */
+  body: string | null;
+  digest?: string | null;
+}
+
+/** JSON that is safe to print. Nearly all of it is ASCII, for which the costly search is skipped. */
+export function inertJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  return /[^ -~]/.test(json) ? visible(json) : json;
+}
+
+export function digestOf(body: string): string {
+  return hash("sha256", body);
+}
+
+/** The body enters by its digest, so that it can be dropped and the chain still holds. */
+export function hashOf(previous: string, { seq, at, name, body, digest }: Omit<Link, "hash">): string {
+  return hash("sha256", `${previous} ${seq} ${at} ${name} ${body === null ? digest : digestOf(body)}`);
+}
+
+export function lineOf({ seq, at, name, hash, body, digest }: Link): string {
+  const dropped = body === null ? `"digest":"${digest}",` : "";
+  return `{"seq":${seq},"at":"${at}","name":"${name}","hash":"${hash}",${dropped}"event":${body}}`;
+}
+
+const LINE =
+  /^\{"seq":([1-9]\d{0,14}),"at":"([\dT:.Z-]+)","name":"([a-z-]+)","hash":"([0-9a-f]{64})",(?:"digest":"([0-9a-f]{64})","event":null\}$|"event":(?=\{))/;
+
+/** The reverse of `lineOf`. It takes the text as it stands, since parsing would hide a repeated key or a rounded number. */
+export function linkOf(line: string): Link | undefined {
+  const match = LINE.exec(line);
+  if (!match || !line.endsWith("}")) return undefined;
+  const [start, seq, at = "", name = "", hash = "", digest] = match;
+  return { seq: Number(seq), at, name, hash, digest, body: digest ? null : line.slice(start.length, -1) };
+}

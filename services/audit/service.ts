@@ -1,0 +1,39 @@
+import type { Service } from "../../platform/bus/service.js";
+import { EVENT_NAMES } from "../../schemas/events/catalogue.js";
+import { durationMs } from "../../schemas/primitives.js";
+import { Heads } from "./head.js";
+import { dropBodies, isDue } from "./retention.js";
+import { serveRoutes } from "./routes.js";
+import { append } from "./store.js";
+import { MIGRATIONS } from "./tables.js";
+
+const LINGER_MS = 250;
+const RETENTION_INTERVAL_MS = 2000;
+
+export const service: Service = {
+  name: "audit",
+  migrations: MIGRATIONS,
+  // An agent's own record holds its secret arguments. `action-evaluated` has the same proposal, masked.
+  reads: EVENT_NAMES.filter((name) => name !== "action-proposed"),
+
+  async start(context): Promise<void> {
+    const { db, clock, commit, policy } = context;
+    const heads = new Heads(context);
+    // Seals the head with today's secret, so that after a rotation the old one can go even if no event has come.
+    await commit(async (tx) => heads.save(tx, await heads.lock(tx)));
+
+    serveRoutes(context, heads);
+    context.consume({
+      lingerMs: LINGER_MS,
+      handle: async (tx, events) => heads.save(tx, append(tx, await heads.lock(tx), events, clock.now())),
+    });
+    context.every(RETENTION_INTERVAL_MS, async () => {
+      const { audit_retention } = policy().config.settings;
+      if (audit_retention === "forever") return false;
+      const before = new Date(clock.now().getTime() - durationMs(audit_retention));
+      if (!(await isDue(db, await heads.read(db), before))) return false;
+      await commit(async (tx) => heads.save(tx, await dropBodies(tx, await heads.lock(tx), before)));
+      return true;
+    });
+  },
+};
