@@ -1,0 +1,76 @@
+// Everything that we take from below kafkajs's public surface. Its version is pinned exactly for this file's sake.
+import { createRequire } from "node:module";
+import type { Broker, Cluster, KafkaConfig, TopicOffsets } from "kafkajs";
+
+const require = createRequire(import.meta.url);
+
+interface Member {
+  groupId: string;
+  memberId: string;
+}
+
+export interface RawBroker extends Broker {
+  joinGroup(request: Member & { sessionTimeout: number; rebalanceTimeout: number; groupProtocols: object[] }): Promise<{
+    generationId: number;
+    leaderId: string;
+    memberId: string;
+    members: { memberId: string; memberMetadata: Buffer }[];
+  }>;
+  syncGroup(
+    request: Member & { generationId: number; groupAssignment: object[] },
+  ): Promise<{ memberAssignment: Buffer }>;
+  heartbeat(request: Member & { groupGenerationId: number }): Promise<unknown>;
+  leaveGroup(request: Member): Promise<unknown>;
+  findGroupCoordinator(request: { groupId: string; coordinatorType: 0 }): Promise<{ coordinator: { nodeId: number } }>;
+  connectionPool: {
+    send<Reply>(exchange: {
+      request: object;
+      response: { decode(payload: Buffer): Reply; parse(reply: Reply): Reply };
+    }): Promise<Reply>;
+  };
+}
+
+export interface RawCluster extends Omit<Cluster, "findBroker" | "fetchTopicsOffset"> {
+  findBroker(node: { nodeId: number }): Promise<RawBroker>;
+  fetchTopicsOffset(
+    topics: { topic: string; partitions: { partition: number }[]; fromBeginning: boolean }[],
+  ): Promise<TopicOffsets[]>;
+  brokerPool: { findConnectedBroker(): Promise<RawBroker> };
+}
+
+export interface Decoder {
+  offset: number;
+  forward(bytes: number): void;
+  readInt16(): number;
+  readInt32(): number;
+  readInt64(): bigint;
+  readString(): string;
+  readBytes(): Buffer | null;
+  readArray<Item>(read: () => Item): Item[];
+  readVarInt(): number;
+  readVarLong(): { toNumber(): number };
+  readVarIntBytes(): Buffer | null;
+}
+
+export const Decoder: new (buffer: Buffer) => Decoder = require("kafkajs/src/protocol/decoder");
+export const fetchRequest: (options: object) => object = require("kafkajs/src/protocol/requests/fetch/v11/request");
+export const errorFromCode: (code: number) => Error = require("kafkajs/src/protocol/error").createErrorFromCode;
+
+export function createCluster(config: KafkaConfig): RawCluster {
+  const { createLogger } = require("kafkajs/src/loggers");
+  const ClusterClass = require("kafkajs/src/cluster");
+  return new ClusterClass({
+    ...config,
+    logger: createLogger({ level: config.logLevel, logCreator: () => () => {} }),
+    allowAutoTopicCreation: false,
+    isolationLevel: 0,
+    metadataMaxAge: 300_000,
+  });
+}
+
+// As shipped, an idle connection re-arms a 1 ms timer for ever.
+const requestQueue = require("kafkajs/src/network/requestQueue").prototype;
+const schedule = requestQueue.scheduleCheckPendingRequests;
+requestQueue.scheduleCheckPendingRequests = function (this: { pending: unknown[] }): void {
+  if (this.pending.length > 0) schedule.call(this);
+};
