@@ -4,11 +4,10 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { derivedId } from "../schemas/ids.js";
 import { UserError } from "../schemas/user-error.js";
+import { HOST_MARGIN_SECONDS } from "../sdk/claude-code/waits.js";
 import { type ConnectionOptions, connect } from "./connection.js";
 import { type HookGroup, SettingsFile } from "./hook-settings.js";
 
-/** The hook answers within 3 s of its wait. The rest is for a machine that is slow to start Node. */
-const HOST_MARGIN_SECONDS = 30;
 const COULD_NOT_START =
   "This call did not run: the escbus hook could not start. Tell the user to run escbus hook install again.";
 

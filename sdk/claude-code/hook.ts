@@ -1,0 +1,71 @@
+import { Client, type Details } from "../client.js";
+import { BusError, messageOf } from "../errors.js";
+import type { ClientOptions } from "../http.js";
+import { sentence } from "../refusal.js";
+import { defaultNotesFolder, Notes } from "./notes.js";
+import { failure, type HookInput, type HookOutput } from "./protocol.js";
+
+export interface HookSettings extends ClientOptions {
+  /** When to stop waiting for a person, on the clock of `performance.now()`. */
+  waitUntil: number;
+  notesFolder?: string;
+  details?(input: HookInput): Details | Promise<Details>;
+  /** The host no longer wants an answer. */
+  interrupt?: AbortSignal;
+}
+
+export interface HookContext extends Pick<HookSettings, "waitUntil" | "details" | "interrupt"> {
+  client: Client;
+  notes: Notes;
+  run: string;
+  /** Interrupted, or out of time. */
+  signal: AbortSignal;
+}
+
+/** What the bus is given, after the wait, to finish. */
+export const GRACE_MS = 2300;
+const LONGEST_REQUEST_MS = 5000;
+const HEAD_START_MS = 200;
+
+/** Each is loaded only for its own event, since a process starts for every one. */
+async function answer(input: HookInput, context: HookContext): Promise<HookOutput> {
+  switch (input.hook_event_name) {
+    case "PreToolUse":
+    case "PermissionRequest":
+      return (await import("./before-call.js")).beforeCall(input, context);
+    case "PostToolUse":
+    case "PostToolUseFailure":
+      return (await import("./after-call.js")).afterCall(input, input.hook_event_name, context);
+    case "Stop":
+      return (await import("./decisions.js")).beforeStop(input, context);
+    default:
+      throw new Error(`It does not answer the event ${JSON.stringify(input.hook_event_name)}`);
+  }
+}
+
+/** It never rejects, and answers by `waitUntil` and `GRACE_MS`. */
+export async function answerHook(input: HookInput, settings: HookSettings): Promise<HookOutput> {
+  const { url, key, waitUntil, details, interrupt } = settings;
+  const leftMs = waitUntil + GRACE_MS - performance.now();
+  const ending = new AbortController();
+  const timer = setTimeout(() => ending.abort(new BusError("unreachable", "No answer came in time.")), leftMs);
+  const outOfTime = new Promise<never>((_, reject) => {
+    ending.signal.addEventListener("abort", () => reject(ending.signal.reason));
+  });
+  try {
+    // A request gives up first, as its error names the address and the cause.
+    const client = new Client({ url, key, timeoutMs: Math.min(LONGEST_REQUEST_MS, leftMs - HEAD_START_MS) });
+    const run = input?.session_id;
+    if (typeof run !== "string" || run === "") throw new Error("Its input has no session_id");
+    const notes = new Notes(settings.notesFolder ?? defaultNotesFolder(), run);
+    const signal = AbortSignal.any([ending.signal, ...(interrupt ? [interrupt] : [])]);
+    return await Promise.race([
+      answer(input, { client, notes, run, waitUntil, details, interrupt, signal }),
+      outOfTime,
+    ]);
+  } catch (error) {
+    return failure(input?.hook_event_name, sentence(messageOf(error)));
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,181 @@
+import { isDeepStrictEqual } from "node:util";
+import type { OutcomeBody } from "../../schemas/grant.js";
+import type { ToolCall } from "../../schemas/proposal.js";
+import { type Authorized, authorize } from "../authorize.js";
+import { type Client, newId } from "../client.js";
+import { messageOf } from "../errors.js";
+import { Heartbeat } from "./heartbeat.js";
+import { type CallRequest, type Id, type Message, textContent, toolError } from "./messages.js";
+
+export interface Peers {
+  toClient(message: Message): void;
+  toServer(message: Message): void;
+  warn(text: string): void;
+}
+
+interface Call {
+  request: CallRequest;
+  cancellation: AbortController;
+  heartbeat: Heartbeat;
+  /** The proposal that it waits on, which an identical call may share. */
+  awaits?: string;
+  /** Set when it is sent to the server. */
+  permission?: Authorized;
+}
+
+/** A call that the server answered with `input_required`: the client sends it again, and it is still the one run. */
+interface Paused {
+  action: ToolCall;
+  requestState: unknown;
+  permission: Authorized;
+}
+
+const MAX_PAUSED = 100;
+const NOT_PAUSED =
+  "This action was NOT carried out. It continues no call that the server paused. Make the call afresh, without requestState or inputResponses.";
+const MAY_HAVE_RUN =
+  "The server ended while it ran this call, so it may or may not have taken effect. Do not repeat it until a person has confirmed which.";
+
+function actionOf({ params }: CallRequest): ToolCall {
+  return { tool: params.name, arguments: params.arguments ?? {} };
+}
+
+/** Each tool call, from the client's request to its outcome. */
+export class GatedCalls {
+  readonly #calls = new Map<Id, Call>();
+  readonly #paused: Paused[] = [];
+  readonly #run = `mcp-${newId()}`;
+
+  constructor(
+    private readonly client: Client,
+    private readonly waitMs: number,
+    private readonly peers: Peers,
+  ) {}
+
+  has(id: Id): boolean {
+    return this.#calls.has(id);
+  }
+
+  beatsSentFor(token: unknown): number {
+    return [...this.#calls.values()].find(({ heartbeat }) => heartbeat.token === token)?.heartbeat.beats ?? 0;
+  }
+
+  async begin(request: CallRequest): Promise<void> {
+    const { id, params } = request;
+    const heartbeat = new Heartbeat(params._meta?.progressToken, this.peers.toClient);
+    const call: Call = { request, heartbeat, cancellation: new AbortController() };
+    this.#calls.set(id, call);
+    const continues = params.requestState !== undefined || params.inputResponses !== undefined;
+    const permission = continues ? this.#resume(request) : await this.#authorize(call);
+    heartbeat.stop();
+    if (call.cancellation.signal.aborted) return this.#abandon(call, permission);
+    if (typeof permission === "string") {
+      this.#calls.delete(id);
+      return this.peers.toClient(toolError(request, permission));
+    }
+    call.permission = permission;
+    const approved = { ...params, name: permission.action.tool, arguments: permission.action.arguments };
+    this.peers.toServer({ jsonrpc: "2.0", id, method: "tools/call", params: approved });
+  }
+
+  /** Takes the server's reply, if it is to one of these calls. */
+  finish(reply: Message): boolean {
+    const call = this.#calls.get(reply.id ?? Number.NaN);
+    if (!call) return false;
+    const { request, permission } = call;
+    // The server has not been sent this call, so it has nothing to say of it.
+    if (!permission) return true;
+    this.#calls.delete(request.id);
+    const result: Record<string, unknown> = Object(reply.result);
+    if (result.resultType === "input_required") {
+      this.#paused.push({ action: actionOf(request), requestState: result.requestState, permission });
+      if (this.#paused.length > MAX_PAUSED) this.#paused.shift();
+    } else if (result.task === undefined && result.resultType !== "task") {
+      // The server's own words are not reported: they may repeat a secret argument.
+      const failed = reply.error !== undefined || result.isError === true;
+      this.#report(
+        permission,
+        failed ? { result: "failed", detail: "The tool reported an error." } : { result: "succeeded" },
+      );
+    }
+    if (permission.note && Array.isArray(result.content)) result.content.push(textContent(permission.note));
+    this.peers.toClient(reply);
+    return true;
+  }
+
+  /** Gives whether the server may know of that request, and so should hear of its cancellation. */
+  cancel(id: Id): boolean {
+    const call = this.#calls.get(id);
+    if (!call) return true;
+    this.#calls.delete(id);
+    call.cancellation.abort();
+    // A server doesn't answer a cancelled call. Nobody need be asked whether a read took effect.
+    if (call.permission && call.permission.state.verdict.operation?.kind !== "read") {
+      this.#report(call.permission, { result: "unknown", detail: "The call was cancelled while the server ran it." });
+    }
+    return call.permission !== undefined;
+  }
+
+  cancelUnsent(): CallRequest[] {
+    const unsent = [...this.#calls.values()].filter(({ permission }) => !permission).map(({ request }) => request);
+    for (const { id } of unsent) this.cancel(id);
+    return unsent;
+  }
+
+  serverEnded(): void {
+    for (const request of this.cancelUnsent()) {
+      this.peers.toClient(toolError(request, "This action was NOT carried out. The server has ended."));
+    }
+    for (const { request, permission } of this.#calls.values()) {
+      if (permission) this.#report(permission, { result: "unknown", detail: "The server ended before it answered." });
+      this.peers.toClient(toolError(request, MAY_HAVE_RUN));
+    }
+    this.#calls.clear();
+  }
+
+  /** A refusal is its sentence for the model. */
+  async #authorize(call: Call): Promise<Authorized | string> {
+    // Only the wait is cut short. Cut off from its proposal or its redemption, we could not undo what the bus did.
+    const waiting = new AbortController();
+    const result = await authorize(
+      this.client,
+      { action: actionOf(call.request), run: this.#run },
+      {
+        waitMs: this.waitMs,
+        signal: waiting.signal,
+        onPending: (_, state) => {
+          const { signal } = call.cancellation;
+          call.awaits = state.id;
+          signal.throwIfAborted();
+          signal.addEventListener("abort", () => waiting.abort());
+          call.heartbeat.start(state.escalation?.url);
+        },
+      },
+    );
+    if (result.ok) return result;
+    if (result.status === "error" && !call.cancellation.signal.aborted) this.peers.warn(messageOf(result.error));
+    return result.message;
+  }
+
+  #resume(request: CallRequest): Authorized | string {
+    const index = this.#paused.findIndex(
+      ({ action, requestState }) =>
+        requestState === request.params.requestState && isDeepStrictEqual(action, actionOf(request)),
+    );
+    return (index < 0 ? undefined : this.#paused.splice(index, 1)[0]?.permission) ?? NOT_PAUSED;
+  }
+
+  #abandon({ awaits }: Call, permission: Authorized | string): void {
+    if (typeof permission !== "string") {
+      this.#report(permission, { result: "failed", detail: "The call was cancelled before it was sent." });
+    } else if (awaits && ![...this.#calls.values()].some((other) => other.awaits === awaits)) {
+      this.client.withdraw(awaits).catch((error) => this.peers.warn(`Not withdrawn: ${messageOf(error)}`));
+    }
+  }
+
+  #report({ redemption }: Authorized, outcome: OutcomeBody): void {
+    this.client
+      .reportOutcome(redemption.grant_id, outcome)
+      .catch((error) => this.peers.warn(`An outcome was not reported: ${messageOf(error)}`));
+  }
+}
