@@ -1,0 +1,67 @@
+import type { Queryable } from "../../../platform/db/database.js";
+import { Refusal } from "../../../schemas/errors.js";
+import { Duration, durationMs } from "../../../schemas/primitives.js";
+import { Facet, type Selection } from "../../../schemas/routes/analytics.js";
+import { ALL_TIME, floorTo, HOUR_MS, MINUTE_MS, type Range } from "../counting/grains.js";
+import type { Sums } from "../counting/sums.js";
+import { prunedBeforeMs } from "../retention.js";
+import { readSums } from "../rollups.js";
+
+/** A selection, resolved. */
+export interface Scope {
+  range: Range;
+  dimension: Facet | "all";
+  keys: [string];
+  period: { since: string | null; until: string | null };
+}
+
+export async function resolveScope(db: Queryable, selection: Selection, now: Date): Promise<Scope | Refusal> {
+  const filters = Facet.options.filter((facet) => selection[facet] !== undefined);
+  if (filters.length > 1) {
+    return new Refusal("invalid_request", `Figures are kept for one filter at a time: choose ${filters.join(" or ")}.`);
+  }
+  const hourlyBeforeMs = (selection.since ?? selection.until) ? await prunedBeforeMs(db) : 0;
+  const [fromMs, toMs] = (["since", "until"] as const).map((name) =>
+    boundMs(name, selection[name], now, hourlyBeforeMs),
+  );
+  if (fromMs instanceof Refusal) return fromMs;
+  if (toMs instanceof Refusal) return toMs;
+  const range = { fromMs: fromMs ?? ALL_TIME.fromMs, toMs: toMs ?? ALL_TIME.toMs };
+  if (range.fromMs > range.toMs) return new Refusal("invalid_request", '"since" is later than "until": swap them.');
+  const [filter] = filters;
+  return {
+    range,
+    dimension: filter ?? "all",
+    keys: [(filter && selection[filter]) ?? ""],
+    period: { since: timeOf(fromMs), until: timeOf(toMs) },
+  };
+}
+
+function timeOf(ms: number | undefined): string | null {
+  return ms === undefined ? null : new Date(ms).toISOString();
+}
+
+/** The nearest moment at or before this one that the rollups alone can answer for. */
+export function wholeBoundMs(ms: number, hourlyBeforeMs: number): number {
+  return floorTo(ms, ms < hourlyBeforeMs ? HOUR_MS : MINUTE_MS);
+}
+
+function boundMs(
+  name: string,
+  text: string | undefined,
+  now: Date,
+  hourlyBeforeMs: number,
+): number | undefined | Refusal {
+  if (text === undefined) return undefined;
+  if (Duration.safeParse(text).success) return wholeBoundMs(now.getTime() - durationMs(text), hourlyBeforeMs);
+  const ms = Date.parse(text);
+  if (ms >= hourlyBeforeMs || ms % HOUR_MS === 0) return ms;
+  return new Refusal(
+    "invalid_request",
+    `Figures from before ${timeOf(hourlyBeforeMs)} are past their retention and are kept by the hour: set "${name}" to a whole hour, such as ${timeOf(floorTo(ms, HOUR_MS))}.`,
+  );
+}
+
+export async function readTotals(db: Queryable, scope: Scope): Promise<Sums> {
+  return (await readSums(db, { ...scope, measures: "all" })).of(scope.keys[0]);
+}

@@ -1,0 +1,72 @@
+import type { Queryable } from "../../../platform/db/database.js";
+import { Refusal } from "../../../schemas/errors.js";
+import type { Facet, Summary, SummaryQuery } from "../../../schemas/routes/analytics.js";
+import { DAY_MS, HOUR_MS } from "../counting/grains.js";
+import type { Sums, SumsByKey } from "../counting/sums.js";
+import { readSums } from "../rollups.js";
+import { figuresOf, VERDICTS } from "./figures.js";
+import { readTotals, resolveScope, type Scope } from "./scope.js";
+
+/** Each posting has at least one of these or accompanies one that does, so they find every key that has a figure. */
+const SIGNS_OF_LIFE = [...VERDICTS, "runs", "worker_steps", "signals_resolved", "confirmations", "outcomes_unknown"];
+
+type Items = Pick<Summary, "items" | "next">;
+
+export async function summarize(db: Queryable, query: SummaryQuery, now: Date): Promise<Summary | Refusal> {
+  const scope = await resolveScope(db, query, now);
+  if (scope instanceof Refusal) return scope;
+  const { by } = query;
+  const overTime = by === "hour" || by === "day";
+  if (by && !overTime && scope.dimension !== "all") {
+    return new Refusal(
+      "invalid_request",
+      `With a filter, "by" can be hour or day: remove "${scope.dimension}" or "by".`,
+    );
+  }
+  const totals = { ...scope.period, ...figuresOf(await readTotals(db, scope), scope.dimension) };
+  if (!by) return totals;
+  const items = overTime ? byTime(db, scope, by === "day" ? DAY_MS : HOUR_MS, query) : byFacet(db, scope, by, query);
+  return { ...totals, ...(await items) };
+}
+
+function pageOf<Key>(keys: Key[], { after, limit }: SummaryQuery): { page: Key[]; next: string | null } {
+  const end = Number(after ?? 0) + limit;
+  return { page: keys.slice(end - limit, end), next: end < keys.length ? String(end) : null };
+}
+
+/** The greatest first, and equals in the order of their keys. */
+export function ranked(sums: SumsByKey, ...measures: string[]): [string, Sums][] {
+  return [...sums]
+    .map((entry) => ({ entry, size: entry[1].count(...measures) }))
+    .sort((a, b) => b.size - a.size || (a.entry[0] < b.entry[0] ? -1 : 1))
+    .map(({ entry }) => entry);
+}
+
+async function byFacet(db: Queryable, { range }: Scope, dimension: Facet, query: SummaryQuery): Promise<Items> {
+  const found = await readSums(db, { range, dimension, measures: SIGNS_OF_LIFE });
+  const { page, next } = pageOf(
+    ranked(found, ...VERDICTS).map(([key]) => key),
+    query,
+  );
+  const sums = await readSums(db, { range, dimension, keys: page, measures: "all" });
+  return { items: page.map((key) => ({ key: key || null, ...figuresOf(sums.of(key), dimension) })), next };
+}
+
+async function byTime(db: Queryable, scope: Scope, stepMs: number, query: SummaryQuery): Promise<Items> {
+  const found = await readSums(db, { ...scope, stepMs, measures: SIGNS_OF_LIFE });
+  const { page, next } = pageOf(
+    [...found.keys()].map(Number).sort((a, b) => a - b),
+    query,
+  );
+  if (page.length === 0) return { items: [], next };
+  const range = {
+    fromMs: Math.max(scope.range.fromMs, Math.min(...page)),
+    toMs: Math.min(scope.range.toMs, Math.max(...page) + stepMs),
+  };
+  const sums = await readSums(db, { ...scope, range, stepMs, measures: "all" });
+  const items = page.map((ms) => ({
+    key: new Date(ms).toISOString(),
+    ...figuresOf(sums.of(String(ms)), scope.dimension),
+  }));
+  return { items, next };
+}

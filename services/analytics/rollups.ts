@@ -1,0 +1,115 @@
+import { columns } from "../../platform/db/columns.js";
+import type { Queryable, Transaction } from "../../platform/db/database.js";
+import { cover, floorTo, GRAINS_MS, MINUTE_MS, type Range, SECOND_MS } from "./counting/grains.js";
+import { type Account, type Dimension, type Posting, splitAccount } from "./counting/posting.js";
+import { SumsByKey } from "./counting/sums.js";
+
+function isDetail(measure: string): boolean {
+  return measure.includes(":");
+}
+
+function entryOf<Value>(map: Map<number, Value>, key: number, make: () => Value): Value {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}
+
+/** What a batch added to each account, for each minute. */
+export type Additions = Map<number, SumsByKey<Account>>;
+
+export function post(tx: Transaction, postings: readonly Posting[]): Additions {
+  const minutes: Additions = new Map();
+  const seconds = new Map<number, Posting[]>();
+  for (const { atMs, accounts, measures } of postings) {
+    entryOf(seconds, floorTo(atMs, SECOND_MS), () => []).push({ atMs, accounts, measures });
+    const minute = entryOf(minutes, floorTo(atMs, MINUTE_MS), () => new SumsByKey<Account>());
+    const values = Object.entries(measures);
+    for (const account of accounts) minute.of(account).addAll(values);
+  }
+  if (postings.length === 0) return minutes;
+
+  const rows = [...minutes].flatMap(([minuteMs, accounts]) =>
+    [...accounts].flatMap(([account, sums]) => {
+      const [dimension, key] = splitAccount(account);
+      return sums.nonZero().map(([measure, sum]) => {
+        return { dimension, detail: isDetail(measure), minuteMs, key, measure, value: sum.toFixed() };
+      });
+    }),
+  );
+  tx.write(
+    `insert into analytics.rollups as known
+     select dimension, grain_ms, detail, minute_ms - (minute_ms % grain_ms + grain_ms) % grain_ms, key, measure, sum(value)
+     from unnest($1::text[], $2::boolean[], $3::int8[], $4::text[], $5::text[], $6::numeric[])
+       as news (dimension, detail, minute_ms, key, measure, value), unnest($7::int8[]) as grain_ms
+     group by 1, 2, 3, 4, 5, 6
+     on conflict (dimension, grain_ms, detail, bucket_ms, key, measure) do update set value = known.value + excluded.value`,
+    [...columns(rows, "dimension", "detail", "minuteMs", "key", "measure", "value"), GRAINS_MS],
+  );
+  tx.write("insert into analytics.journal select * from unnest($1::int8[], $2::text[])", [
+    [...seconds.keys()],
+    [...seconds.values()].map((each) => JSON.stringify(each)),
+  ]);
+  return minutes;
+}
+
+export interface Reading {
+  range: Range;
+  dimension: Dimension;
+  /** By default every key. */
+  keys?: string[];
+  /** By default every measure that is not one of a family. */
+  measures?: string[] | "all";
+  /** The result's keys are then the starts of steps of this length, in milliseconds. */
+  stepMs?: number;
+}
+
+/** Exact sums over a range. Its cost follows the range's length and the number of keys, and not the traffic. */
+export async function readSums(db: Queryable, reading: Reading): Promise<SumsByKey> {
+  const { range, dimension, keys, measures, stepMs } = reading;
+  const { spans, edges } = cover(range, stepMs ?? Number.POSITIVE_INFINITY);
+  const parts = spans.flatMap((span) =>
+    (measures === "all" ? [false, true] : [false]).map((detail) => ({ ...span, detail })),
+  );
+  // "offset 0" keeps the subquery whole, so that each span is one range of the index whatever the statistics say.
+  const rows = await db.query<{ key: string; measure: string; value: string }>(
+    `select coalesce((bucket_ms - (bucket_ms % $8::int8 + $8) % $8)::text, key) as key, measure, sum(value) as value
+     from unnest($1::int8[], $2::boolean[], $3::int8[], $4::int8[]) as span (grain_ms, detail, from_ms, to_ms),
+     lateral (
+       select bucket_ms, key, measure, value from analytics.rollups
+       where dimension = $5 and grain_ms = span.grain_ms and detail = span.detail
+         and bucket_ms >= from_ms and bucket_ms < to_ms
+         and ($6::text[] is null or key = any($6)) and ($7::text[] is null or measure = any($7))
+       offset 0
+     ) as found
+     group by 1, 2 having sum(value) <> 0`,
+    [
+      ...columns(parts, "grainMs", "detail", "fromMs", "toMs"),
+      ...[dimension, keys ?? null, Array.isArray(measures) ? measures : null, stepMs ?? null],
+    ],
+  );
+  const sums = new SumsByKey();
+  for (const { key, measure, value } of rows) sums.of(key).add(measure, value);
+  for (const edge of edges) await addEdge(db, { ...reading, range: edge }, sums);
+  for (const [key, each] of sums) if (each.nonZero().length === 0) sums.delete(key);
+  return sums;
+}
+
+async function addEdge(db: Queryable, reading: Reading, sums: SumsByKey): Promise<void> {
+  const { range, measures: wanted, stepMs } = reading;
+  const keys = reading.keys && new Set(reading.keys);
+  const isWanted = ([name]: [string, unknown]): boolean =>
+    wanted === "all" || (wanted?.includes(name) ?? !isDetail(name));
+  const rows = await db.query<{ postings: string }>(
+    "select postings from analytics.journal where second_ms >= $1 and second_ms < $2",
+    [floorTo(range.fromMs, SECOND_MS), range.toMs],
+  );
+  for (const row of rows) {
+    for (const { atMs, accounts, measures } of JSON.parse(row.postings) as Posting[]) {
+      if (atMs < range.fromMs || atMs >= range.toMs) continue;
+      for (const [dimension, key] of accounts.map(splitAccount)) {
+        if (dimension !== reading.dimension || keys?.has(key) === false) continue;
+        sums.of(stepMs ? String(floorTo(atMs, stepMs)) : key).addAll(Object.entries(measures).filter(isWanted));
+      }
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import type { Service } from "../../platform/bus/service.js";
+import { announceCalibrations } from "./calibration-updates.js";
+import { READS, type Reads } from "./counting/batch.js";
+import { ingest } from "./ingest.js";
+import { analyticsMetrics } from "./metrics.js";
+import { prune } from "./retention.js";
+import { serveRoutes } from "./routes.js";
+import { MIGRATIONS } from "./tables.js";
+
+const LINGER_MS = 400;
+const ANNOUNCE_EVERY_MS = 3000;
+const PRUNE_EVERY_MS = 60_000;
+
+export const service: Service<Reads> = {
+  name: "analytics",
+  migrations: MIGRATIONS,
+  reads: READS,
+
+  start(context): void {
+    const { clock, commit, policy } = context;
+    const observe = analyticsMetrics(context.metrics);
+    context.consume({
+      lingerMs: LINGER_MS,
+      async handle(tx, events): Promise<void> {
+        const additions = await ingest(tx, events);
+        tx.afterCommit(() => observe(additions));
+      },
+    });
+    context.every(ANNOUNCE_EVERY_MS, () => commit((tx) => announceCalibrations(tx, () => clock.now())));
+    context.every(PRUNE_EVERY_MS, () => commit((tx) => prune(tx, policy().config.settings.retention, clock.now())));
+    serveRoutes(context);
+  },
+};

@@ -1,0 +1,117 @@
+import { columns } from "../../platform/db/columns.js";
+import type { Queryable, Transaction } from "../../platform/db/database.js";
+import type { RunView } from "../../schemas/routes/analytics.js";
+import { type Case, isClosed } from "./counting/case.js";
+import { FINDINGS } from "./counting/case-postings.js";
+import type { Posting } from "./counting/posting.js";
+import { type Run, runIdOf, type Unit } from "./counting/run.js";
+
+const MAX_UNITS_SHOWN = 10_000;
+
+/** Writers take turns on this one row, so no two can deadlock or merge the same case at once. */
+export function takeTurn(tx: Transaction): void {
+  tx.write("select from analytics.ledger where one for update");
+}
+
+async function loadStates<State>(db: Queryable, table: "cases" | "runs", ids: string[]): Promise<Map<string, State>> {
+  if (ids.length === 0) return new Map();
+  const rows = await db.query<{ id: string; state: string }>(
+    `select replace(id::text, '-', '') as id, state from analytics.${table} where id = any($1::uuid[])`,
+    [ids],
+  );
+  return new Map(rows.map(({ id, state }) => [id, JSON.parse(state)]));
+}
+
+export function loadCases(db: Queryable, ids: string[]): Promise<Map<string, Case>> {
+  return loadStates(db, "cases", ids);
+}
+
+export function loadRuns(db: Queryable, ids: string[]): Promise<Map<string, Run>> {
+  return loadStates(db, "runs", ids);
+}
+
+export function saveCases(tx: Transaction, cases: ReadonlyMap<string, Case>): void {
+  if (cases.size === 0) return;
+  const rows = [...cases].map(([id, state]) => {
+    const finding = state.decision && FINDINGS[state.decision.status];
+    const judged = finding && state.judged;
+    return {
+      id,
+      state: JSON.stringify(state),
+      closedMs: isClosed(state) ? state.lastMs : null,
+      verdictMs: judged?.place.atMs,
+      // Clauses match a verb whatever its case.
+      tool: judged?.tool?.toLowerCase(),
+      refused: judged && finding === "wrong",
+    };
+  });
+  tx.write(
+    `insert into analytics.cases
+     select * from unnest($1::uuid[], $2::text[], $3::int8[], $4::int8[], $5::text[], $6::boolean[])
+     on conflict (id) do update set (state, closed_ms, verdict_ms, tool, refused) =
+       (excluded.state, excluded.closed_ms, excluded.verdict_ms, excluded.tool, excluded.refused)`,
+    columns(rows, "id", "state", "closedMs", "verdictMs", "tool", "refused"),
+  );
+}
+
+export function saveRuns(tx: Transaction, runs: ReadonlyMap<string, Run>): void {
+  if (runs.size === 0) return;
+  tx.write(
+    `insert into analytics.runs select * from unnest($1::uuid[], $2::text[])
+     on conflict (id) do update set state = excluded.state`,
+    [[...runs.keys()], [...runs.values()].map((run) => JSON.stringify(run))],
+  );
+}
+
+export function saveRunPostings(tx: Transaction, postings: readonly Posting[]): void {
+  const rows = new Map<string, { run: string; lastMs: number; postings: Pick<Posting, "atMs" | "measures">[] }>();
+  for (const { run, atMs, measures } of postings) {
+    if (!run) continue;
+    const row = rows.get(run) ?? { run, lastMs: atMs, postings: [] };
+    row.lastMs = Math.max(row.lastMs, atMs);
+    row.postings.push({ atMs, measures });
+    rows.set(run, row);
+  }
+  if (rows.size === 0) return;
+  const texts = [...rows.values()].map((row) => ({ ...row, postings: JSON.stringify(row.postings) }));
+  tx.write(
+    "insert into analytics.run_postings select * from unnest($1::uuid[], $2::int8[], $3::text[])",
+    columns(texts, "run", "lastMs", "postings"),
+  );
+}
+
+export async function loadRunPostings(db: Queryable, runs: string[]): Promise<Omit<Required<Posting>, "accounts">[]> {
+  if (runs.length === 0) return [];
+  const rows = await db.query<{ run: string; postings: string }>(
+    "select replace(run::text, '-', '') as run, postings from analytics.run_postings where run = any($1::uuid[])",
+    [runs],
+  );
+  return rows.flatMap(({ run, postings }) => (JSON.parse(postings) as Posting[]).map((each) => ({ ...each, run })));
+}
+
+export function saveUnits(tx: Transaction, units: readonly Unit[]): void {
+  if (units.length === 0) return;
+  tx.write(
+    `insert into analytics.units as known
+     select run, unit, min(first_ms), max(last_ms), sum(steps), max(finish collate "C")
+     from unnest($1::uuid[], $2::text[], $3::int8[], $4::int8[], $5::int[], $6::text[])
+       as news (run, unit, first_ms, last_ms, steps, finish)
+     group by run, unit
+     on conflict (run, unit) do update set
+       first_ms = least(known.first_ms, excluded.first_ms), last_ms = greatest(known.last_ms, excluded.last_ms),
+       steps = known.steps + excluded.steps, finish = greatest(known.finish, excluded.finish)`,
+    columns(units, "run", "unit", "firstMs", "lastMs", "steps", "finish"),
+  );
+}
+
+export async function findRun(db: Queryable, agent: string, run: string): Promise<RunView | undefined> {
+  const id = runIdOf(agent, run);
+  const state = (await loadRuns(db, [id])).get(id);
+  if (!state) return undefined;
+  const units = await db.query<RunView["units"][number]>(
+    `select unit, split_part(finish, e'\\t', 2) as worker, split_part(finish, e'\\t', 3) as routing_tier, steps
+     from analytics.units where run = $1 order by first_ms, unit limit ${MAX_UNITS_SHOWN}`,
+    [id],
+  );
+  return { agent, run, level: state.start?.level ?? null, escalated: state.escalated, units };
+}
