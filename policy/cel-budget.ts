@@ -7,6 +7,7 @@ import {
   celMethod,
   isCelList,
   isCelMap,
+  listType,
   type parse,
 } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
@@ -16,13 +17,14 @@ export type Expr = NonNullable<ReturnType<typeof parse>["expr"]>;
 
 // The library has no cost limit, so expressions are rewritten to pay for their work as they go.
 const BUDGET_STEPS = 100_000;
-const STEPS_PER_TURN = 10;
+const STEPS_PER_TURN = 40;
 const CHARACTERS_PER_STEP = 50;
 const REGEX_CHARACTERS_PER_STEP = 2;
+const COMPARISONS_PER_STEP = 1000;
 const MAX_KEPT_REGEXES = 20_000;
 
 /** `replace`, `join` and `format` are left out: their result can be as long as two arguments multiplied. */
-const STRING_METHODS = ["lowerAscii", "upperAscii", "trim", "split", "substring"];
+const STRING_METHODS = ["lowerAscii", "upperAscii", "trim", "substring"];
 
 /** The planner runs these itself, and each takes the same time whatever its operands. */
 export const CONTROL_OPERATORS = ["_&&_", "_||_", "_?_:_", "_[_]", "@not_strictly_false"];
@@ -70,6 +72,15 @@ export const CEL_ENVIRONMENT: CelEnv = celEnv({
     celFunc("@turn", [DYN], DYN, (goOn) => {
       spend(STEPS_PER_TURN);
       return goOn;
+    }),
+    // A search for one long argument in another can compare every pair of their characters.
+    celMethod("contains", STRING, [STRING], BOOL, function (part) {
+      spend((this.length * part.length) / COMPARISONS_PER_STEP);
+      return this.includes(part);
+    }),
+    celMethod("split", STRING, [STRING], listType(STRING), function (separator) {
+      spend((this.length * separator.length) / COMPARISONS_PER_STEP);
+      return separator === "" ? [...this] : this.split(separator);
     }),
     celMethod("matches", STRING, [STRING], BOOL, function (pattern) {
       spend(this.length / REGEX_CHARACTERS_PER_STEP);

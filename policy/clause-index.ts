@@ -3,37 +3,56 @@ import type { Operation } from "../schemas/verdict.js";
 import { type CompiledClause, compileClause } from "./clause.js";
 import { isGlob } from "./glob.js";
 
-const NONE: readonly CompiledClause[] = [];
+/** Clauses in the order written, each beside the highest `max_amount` so far, so a search can skip those that are too low. */
+class Shelf {
+  readonly clauses: CompiledClause[] = [];
+  readonly #highestCeilings: number[] = [];
+
+  add(clause: CompiledClause): void {
+    const ceiling = Number(clause.source.match.max_amount?.value ?? Number.POSITIVE_INFINITY);
+    this.#highestCeilings.push(Math.max(ceiling, this.#highestCeilings.at(-1) ?? 0));
+    this.clauses.push(clause);
+  }
+
+  /** Doubles are enough here: rounding never reverses an order, and the clause itself compares exactly. */
+  firstReaching(amount: number): number {
+    let low = 0;
+    for (let high = this.clauses.length; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if ((this.#highestCeilings[middle] ?? 0) < amount) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
 
 /** A mandate's clauses, filed by verb or kind so that an action meets only those that could match it. */
 export class ClauseIndex {
-  readonly #byVerb = new Map<string, CompiledClause[]>();
-  readonly #byKind = new Map<string, CompiledClause[]>();
-  readonly #general: CompiledClause[] = [];
+  readonly #byVerb = new Map<string, Shelf>();
+  readonly #byKind = new Map<string, Shelf>();
+  readonly #general = new Shelf();
 
   constructor(clauses: readonly Clause[]) {
     for (const clause of clauses.map(compileClause)) {
       const { verb, kind } = clause.source.match;
-      if (verb && !verb.some(isGlob))
-        file(
-          this.#byVerb,
-          verb.map((name) => name.toLowerCase()),
-          clause,
-        );
+      const verbs = verb?.map((name) => name.toLowerCase());
+      if (verbs && !verbs.some(isGlob)) file(this.#byVerb, verbs, clause);
       else if (kind) file(this.#byKind, kind, clause);
-      else this.#general.push(clause);
+      else this.#general.add(clause);
     }
   }
 
   /** Offers the candidates in the order written. That matters even for those that don't match, since a `when` can fail. */
-  first({ verb, kind }: Operation, matches: (clause: CompiledClause) => boolean): CompiledClause | undefined {
-    const lists = [this.#byVerb.get(verb.toLowerCase()) ?? NONE, this.#byKind.get(kind) ?? NONE, this.#general];
-    const cursors = lists.map((list) => ({ list, next: 0 }));
+  first({ verb, kind, amount }: Operation, matches: (clause: CompiledClause) => boolean): CompiledClause | undefined {
+    const size = amount ? Number(amount.value) : Number.POSITIVE_INFINITY;
+    const cursors = [this.#byVerb.get(verb.toLowerCase()), this.#byKind.get(kind), this.#general]
+      .filter((shelf) => shelf !== undefined)
+      .map((shelf) => ({ clauses: shelf.clauses, next: shelf.firstReaching(size) }));
     for (;;) {
       let earliest: CompiledClause | undefined;
       let from: { next: number } | undefined;
       for (const cursor of cursors) {
-        const clause = cursor.list[cursor.next];
+        const clause = cursor.clauses[cursor.next];
         if (clause && (!earliest || clause.position < earliest.position)) {
           earliest = clause;
           from = cursor;
@@ -45,10 +64,10 @@ export class ClauseIndex {
   }
 }
 
-function file(index: Map<string, CompiledClause[]>, keys: readonly string[], clause: CompiledClause): void {
+function file(shelves: Map<string, Shelf>, keys: readonly string[], clause: CompiledClause): void {
   for (const key of new Set(keys)) {
-    const list = index.get(key);
-    if (list) list.push(clause);
-    else index.set(key, [clause]);
+    const shelf = shelves.get(key) ?? new Shelf();
+    shelves.set(key, shelf);
+    shelf.add(clause);
   }
 }

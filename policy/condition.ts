@@ -27,9 +27,14 @@ export function conditionVariables(
     ...operation,
     amount: amount && Number(amount.value),
     currency: amount?.currency,
-    commands: shell?.commands.map((words) => words.join(" ")),
+    commands: shell?.commands.map((words) => words.map(oneWord).join(" ")),
   };
   return { ...variables, agent, operation: celObject(fields) };
+}
+
+/** Keeps the ends of words visible to a regex. */
+function oneWord(word: string): string {
+  return /^[^\s"]+$/.test(word) ? word : JSON.stringify(word);
 }
 
 /** True, false, or the cause of its being neither. */

@@ -1,7 +1,10 @@
 import { z } from "zod";
-import { Currency, DateOrTime, Duration, Label, Name, Time } from "./primitives.js";
-import { EscalatingCode, Need } from "./reasons.js";
+import { Reviewer, Route } from "./config-routing.js";
+import { Cel, Decimal, Money, Share, Words } from "./config-values.js";
+import { Duration, Label, Name, Time } from "./primitives.js";
 import { Outcome } from "./verdict.js";
+
+export { Reviewer, Route, Tier } from "./config-routing.js";
 
 export const BUILT_IN_KINDS = [
   "read",
@@ -18,154 +21,171 @@ export const BUILT_IN_KINDS = [
   "cloud_model",
 ] as const;
 
-const Cel = z.string().min(1).max(4000);
-const Words = z.array(z.string().min(1)).min(1);
-const Decimal = z.union([z.string().regex(/^\d{1,30}(\.\d{1,30})?$/), z.number().min(0)]);
-const Money = z.strictObject({ value: Decimal, currency: Currency });
+const Lifetime = z.union([Duration, z.literal("forever")], "must be a duration such as 90d, or forever");
 
-export const Narrowing = z.union([
-  z.enum(["lower", "subset"]),
-  z.array(z.union([z.string(), z.number(), z.boolean()])).min(2),
-]);
+export const Narrowing = z.union(
+  [z.enum(["lower", "subset"]), z.array(z.union([z.string(), z.number(), z.boolean()])).min(2)],
+  "must be lower, subset, or a list of values from the widest to the narrowest",
+);
 export type Narrowing = z.infer<typeof Narrowing>;
 
 export const Tool = z.strictObject({
-  kind: Label,
-  target: Cel.optional(),
-  counterparty: z.union([Cel, z.array(Cel)]).optional(),
-  amount: Cel.optional(),
-  currency: Cel.optional(),
-  irreversible: z.boolean().optional(),
-  consequence: z.string().max(2000).optional(),
-  narrowable: z.record(z.string(), Narrowing).optional(),
-  confirm_within: Duration.optional(),
-  secret: Words.optional(),
-  shell: Cel.optional(),
-  facts: Cel.optional(),
+  kind: Label.meta({
+    description: "What sort of operation a call is: a built-in kind, or one from `kinds`.",
+    examples: [...BUILT_IN_KINDS],
+  }),
+  target: Cel.optional().describe("CEL for what the call acts on, such as args.order_id."),
+  counterparty: z
+    .union([Cel, z.array(Cel)], "must be a CEL expression or a list of them")
+    .optional()
+    .describe("CEL for who receives something. Several are flattened into one list."),
+  amount: Cel.optional().describe("CEL for the amount. A list is summed."),
+  currency: Cel.optional().describe("Three capitals, or CEL."),
+  irreversible: z.boolean().optional().describe("Ask a person unless the matching clause is `preauthorized`."),
+  consequence: z.string().max(2000).optional().describe("What happens if it runs, for the reviewer."),
+  narrowable: z
+    .record(z.string(), Narrowing)
+    .optional()
+    .describe("Arguments that a reviewer may reduce: lower, subset, or [widest, …, narrowest]."),
+  confirm_within: Duration.optional().describe("Ask a person if a redeemed call has no outcome after this long."),
+  secret: Words.optional().describe("Arguments that are masked in every record, page and message."),
+  shell: Cel.optional().describe("CEL for the shell line that a clause's `command` matches."),
+  facts: Cel.optional().describe("CEL for the key of the facts that a call needs. Without them it is denied."),
 });
 export type Tool = z.infer<typeof Tool>;
 
 export const Limit = z.strictObject({
-  amount: Decimal.optional(),
-  count: z.int().min(0).optional(),
-  per: Duration,
-  by: z.enum(["agent", "mandate", "target", "counterparty"]).optional(),
+  amount: Decimal.optional().describe("The most that the amounts in the window may add up to."),
+  count: z.int().min(0).optional().describe("The most calls in the window."),
+  per: Duration.describe("The length of the sliding window."),
+  by: z
+    .enum(["agent", "mandate", "target", "counterparty"])
+    .optional()
+    .describe("What has a window of its own. By default, each agent."),
 });
 export type Limit = z.infer<typeof Limit>;
 
+const Match = z.strictObject({
+  kind: Words.optional().describe("Any of these kinds."),
+  verb: Words.optional().describe("Any of these tool names or globs, in any case."),
+  target_prefix: Words.optional().describe("The target starts with one of these. A path or a URL ends at a boundary."),
+  host: Words.optional().describe("The target is a URL on one of these hosts or globs."),
+  command: Words.optional().describe(
+    "Leading words. A permit needs every command of the line to match; the others, any.",
+  ),
+  counterparty: Words.optional().describe(
+    "Names or globs. A permit needs every counterparty to match; the others, any.",
+  ),
+  max_amount: Money.optional().describe("The amount is in this currency and no higher."),
+  when: Cel.optional().describe("CEL over args, facts, operation and agent. It runs last, and an error denies."),
+});
+
+const AcceptedEvidence = z.strictObject({
+  authority: Words.optional().describe("The source's authority is one of these."),
+  sources: Words.optional().describe("The source's id is one of these names or globs."),
+});
+
 export const Clause = z.strictObject({
-  id: Label,
-  effect: Outcome,
-  match: z.strictObject({
-    kind: Words.optional(),
-    verb: Words.optional(),
-    target_prefix: Words.optional(),
-    host: Words.optional(),
-    command: Words.optional(),
-    counterparty: Words.optional(),
-    max_amount: Money.optional(),
-    when: Cel.optional(),
-  }),
-  note: z.string().max(2000).optional(),
-  preauthorized: z.boolean().optional(),
-  limit: z.union([Limit, z.array(Limit).min(1)]).optional(),
-  min_confidence: z.number().min(0).max(1).optional(),
-  spot_check: z.number().min(0).max(1).optional(),
+  id: Label.describe("Unique in the mandate. Verdicts and analytics name it."),
+  effect: Outcome.describe("What happens to an action that matches."),
+  match: Match.describe("Conditions that must all hold."),
+  note: z.string().max(2000).optional().describe("Why, in words that the agent and the reviewer both see."),
+  preauthorized: z.boolean().optional().describe("The clause covers irreversible tools too."),
+  limit: z
+    .union([Limit, z.array(Limit).min(1)], "must be like { count: 10, per: 1d }, or a list of those")
+    .optional()
+    .describe("Sliding limits. Past one, a person is asked."),
+  min_confidence: Share.optional().describe("Ask a person if the agent states less confidence, or none."),
+  spot_check: Share.optional().describe("The share of permits to mark for review afterwards."),
   requires_evidence: z
-    .union([z.boolean(), z.strictObject({ authority: Words.optional(), sources: Words.optional() })])
-    .optional(),
+    .union([z.boolean(), AcceptedEvidence], "must be true, or like { authority: [policy] }")
+    .optional()
+    .describe("Ask a person unless the agent's claims quote registered sources."),
 });
 export type Clause = z.infer<typeof Clause>;
 
 /** A mandate without the agents it is for: what a mandate file holds, and what `POST /v1/check` takes inline. */
 export const MandateBody = z.strictObject({
-  schema_version: z.literal("0.2-draft").optional(),
-  mandate_id: Label,
-  issued_by: z.string().optional(),
-  purpose: z.string().optional(),
-  not_valid_after: Time.optional(),
-  default: z.enum(["escalate", "deny"]),
-  requires_human: z.array(Label).optional(),
-  shared_history: z.boolean().optional(),
-  declared_operations: z.boolean().optional(),
-  clauses: z.array(Clause),
+  schema_version: z
+    .literal("0.2-draft")
+    .optional()
+    .describe("Marks a HANRIA mandate, which accepts declared operations."),
+  mandate_id: Label.describe("Unique in the configuration."),
+  issued_by: z.string().optional().describe("Who granted it. It changes no verdict."),
+  purpose: z.string().optional().describe("What the agents are for. It changes no verdict."),
+  not_valid_after: Time.optional().describe("From this time on, everything is denied."),
+  default: z.enum(["escalate", "deny"]).describe("What happens when no clause matches. It is never permit."),
+  requires_human: z.array(Label).optional().describe("Kinds for which a permit becomes an escalation."),
+  shared_history: z
+    .boolean()
+    .optional()
+    .describe("Holds and follow-up escalations cover all its agents, not each alone."),
+  declared_operations: z
+    .boolean()
+    .optional()
+    .describe("Accept operations whose kind, target and amount the agent states itself."),
+  clauses: z.array(Clause).describe("The first that matches wins."),
 });
 export type MandateBody = z.infer<typeof MandateBody>;
 
-export const Mandate = MandateBody.extend({ agents: Words });
+const MandateAgents = Words.describe("Names or globs of the agents that it is for.");
+
+export const Mandate = MandateBody.extend({ agents: MandateAgents });
 export type Mandate = z.infer<typeof Mandate>;
 
-export const Reviewer = z.strictObject({
-  email: z.email().optional(),
-  slack: z
-    .string()
-    .regex(/^[UW][A-Z0-9]+$/)
-    .optional(),
-  teams: z.array(Name).optional(),
-  away: z.strictObject({ until: DateOrTime, stand_in: Name.optional() }).optional(),
+export const MandateFileEntry = z.strictObject({
+  agents: MandateAgents,
+  file: z.string().min(1).describe("A YAML or JSON file with the mandate, relative to this one."),
 });
-export type Reviewer = z.infer<typeof Reviewer>;
-
-export const Tier = z.strictObject({
-  reviewers: Words,
-  wait: Duration,
-  notify: z.array(Name).optional(),
-  slack_channel: z.string().min(1).max(100).optional(),
-});
-export type Tier = z.infer<typeof Tier>;
-
-export const Route = z.strictObject({
-  id: Label,
-  match: z
-    .strictObject({
-      need: z.array(Need).min(1).optional(),
-      kind: Words.optional(),
-      verb: Words.optional(),
-      agents: Words.optional(),
-      trigger: z.array(EscalatingCode).min(1).optional(),
-      min_amount: Money.optional(),
-      when: Cel.optional(),
-    })
-    .optional(),
-  quorum: z.int().min(1).default(1),
-  grant_ttl: Duration.optional(),
-  allow_self_approval: z.boolean().optional(),
-  tiers: z.array(Tier).min(1),
-});
-export type Route = z.infer<typeof Route>;
 
 export const Settings = z.strictObject({
-  grant_ttl: Duration.default("10m"),
-  repeat_window: Duration.default("10m"),
-  max_pending: z.int().min(1).default(100),
-  max_escalations_per_hour: z.int().min(1).default(1000),
-  max_evidence_rounds: z.int().min(0).default(2),
-  retention: z.union([Duration, z.literal("forever")]).default("90d"),
-  audit_retention: z.union([Duration, z.literal("forever")]).default("forever"),
+  grant_ttl: Duration.default("10m").describe("How long a grant can be redeemed."),
+  repeat_window: Duration.default("10m").describe("How long a refusal counts against a repeat of the action."),
+  max_pending: z.int().min(1).default(100).describe("The most escalations that one agent may have pending."),
+  max_escalations_per_hour: z.int().min(1).default(1000).describe("The most that one agent may raise in an hour."),
+  max_evidence_rounds: z
+    .int()
+    .min(0)
+    .default(2)
+    .describe("How often reviewers may ask for more evidence on one matter."),
+  retention: Lifetime.default("90d").describe("How long the services keep the bodies of finished proposals."),
+  audit_retention: Lifetime.default("forever").describe("How long the audit record keeps them."),
 });
 export type Settings = z.infer<typeof Settings>;
 
+const AgentEntry = z.strictObject({
+  owner: Name.optional().describe("The reviewer who answers for it."),
+  suspended: z.boolean().optional().describe("Deny all that it proposes."),
+});
+
+const Webhook = z.strictObject({
+  id: Name.describe("The name that a tier's `notify` uses."),
+  url: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).describe("Where it is posted."),
+  secret_env: Label.describe("The environment variable that holds the signing secret."),
+});
+
+const Notifier = z.strictObject({ reviewers: Words.describe("The reviewers or team:NAME whose votes it may relay.") });
+
+const MANDATES = "What agents may do. An agent gets the first whose `agents` matches it.";
+
 /** The configuration once each mandate file has been read in. */
 export const Config = z.strictObject({
-  $schema: z.string().optional(),
-  kinds: z.array(Label).default([]),
-  tools: z.record(z.string(), Tool).default({}),
-  mandates: z.array(Mandate),
-  agents: z
-    .record(z.string(), z.strictObject({ owner: Name.optional(), suspended: z.boolean().optional() }))
-    .default({}),
-  reviewers: z.record(Name, Reviewer),
-  routes: z.array(Route).min(1),
-  settings: Settings.prefault({}),
-  webhooks: z.array(z.strictObject({ id: Name, url: z.url({ protocol: /^https?$/ }), secret_env: Label })).default([]),
-  notifiers: z.record(Name, z.strictObject({ reviewers: Words })).default({}),
-  revoked_keys: z.array(z.string()).default([]),
+  $schema: z.string().optional().describe("Where an editor finds this schema."),
+  kinds: z.array(Label).default([]).describe("Kinds of operation beyond the built-in ones."),
+  tools: z
+    .record(z.string(), Tool)
+    .default({})
+    .describe("How to read each tool's calls. An exact name wins, then the first glob."),
+  mandates: z.array(Mandate).describe(MANDATES),
+  agents: z.record(z.string(), AgentEntry).default({}).describe("Owners and suspensions, by agent name or glob."),
+  reviewers: z.record(Name, Reviewer).describe("The people who can be asked, by name."),
+  routes: z.array(Route).min(1).describe("Who decides. Each reason takes the first route that matches it."),
+  settings: Settings.prefault({}).describe("Lifetimes and flood limits."),
+  webhooks: z.array(Webhook).default([]).describe("HTTP endpoints that are told of escalations."),
+  notifiers: z.record(Name, Notifier).default({}).describe("A team's own channels, by the name in their key."),
+  revoked_keys: z.array(z.string()).default([]).describe("Ids of keys that no longer work."),
 });
 export type Config = z.infer<typeof Config>;
 
-export const MandateFileEntry = z.strictObject({ agents: Words, file: z.string().min(1) });
-
 /** `escbus.yaml` as people write it. */
-export const ConfigFile = Config.extend({
-  mandates: z.array(z.union([Mandate, MandateFileEntry])),
-});
+export const ConfigFile = Config.extend({ mandates: z.array(z.union([Mandate, MandateFileEntry])).describe(MANDATES) });

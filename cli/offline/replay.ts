@@ -1,0 +1,77 @@
+import { stat } from "node:fs/promises";
+import { Presets, SingleBar } from "cli-progress";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Policy } from "../../policy/compile.js";
+import { factsKey } from "../../policy/evaluate.js";
+import { judge } from "../../policy/judge.js";
+import { NAME_PATTERN } from "../../schemas/primitives.js";
+import type { Verdict } from "../../schemas/verdict.js";
+import { type CallRow, readCalls } from "../call-rows.js";
+
+const LONG_FILE_BYTES = 1_000_000;
+
+export type Call = Exclude<CallRow, { error: string }> & { agent: string };
+
+export function agentOption(): Option {
+  return new Option("--agent <name>", 'the agent that makes the calls; by default each row\'s "agent"').argParser(
+    (name) => {
+      if (NAME_PATTERN.test(name)) return name;
+      throw new InvalidArgumentError("Give one agent's name, such as bank-1, and not a pattern.");
+    },
+  );
+}
+
+/** The verdict with no bus: no limits, no history, and no registered sources, so no claim can be verified. */
+export function offlineVerdict(policy: Policy, { agent, proposal, facts }: Call, now: Date): Verdict {
+  const key = facts && factsKey(policy, proposal.action);
+  const claims = proposal.claims?.map((claim) => ({ ...claim, sources: [] }));
+  return judge(policy, {
+    agent,
+    proposal: { id: "offline", ...proposal, claims },
+    facts: facts && key !== undefined ? { key, values: facts } : undefined,
+    findSource: () => undefined,
+    now,
+  }).verdict;
+}
+
+export function toolOf({ proposal: { action } }: Call): string {
+  if (!action) return "(question)";
+  return "tool" in action ? action.tool : action.verb;
+}
+
+export function reportBadRow(file: string, line: number, problem: string): void {
+  console.error(`${file}:${line}  ${problem}`);
+  process.exitCode = 1;
+}
+
+/** The readable calls of a command's FILE. Each other row is reported, and makes the command fail at its end. */
+export async function* callsOf(command: Command, { printsEachCall }: { printsEachCall: boolean }): AsyncIterable<Call> {
+  const [file = "-"] = command.args;
+  const { agent } = command.opts<{ agent?: string }>();
+  // Verdicts that scroll past on the same terminal would tear the bar, and show progress themselves.
+  const bar = printsEachCall && process.stdout.isTTY ? undefined : await progressBar(file);
+  try {
+    for await (const row of readCalls(file, (bytes) => bar?.increment(bytes))) {
+      if ("error" in row) {
+        reportBadRow(file, row.line, row.error);
+        continue;
+      }
+      const caller = agent ?? row.row.agent;
+      if (typeof caller !== "string") command.error(`error: line ${row.line} names no agent, so --agent is required`);
+      yield { ...row, agent: caller };
+    }
+  } finally {
+    bar?.stop();
+  }
+}
+
+async function progressBar(file: string): Promise<SingleBar | undefined> {
+  const size = (await stat(file).catch(() => undefined))?.size ?? 0;
+  if (size < LONG_FILE_BYTES) return undefined;
+  const bar = new SingleBar(
+    { format: "{bar} {percentage}%  {eta_formatted} left", clearOnComplete: true, linewrap: true },
+    Presets.shades_classic,
+  );
+  bar.start(size, 0);
+  return bar;
+}

@@ -1,0 +1,74 @@
+import type { Clause } from "../../schemas/config.js";
+import { anyVerb } from "../clause.js";
+import { type CompiledMandate, mandateFor, type Policy } from "../compile.js";
+import { quoted } from "../denial.js";
+import { isGlob } from "../glob.js";
+import { type Problem, suggestion, under } from "./problem.js";
+import { shadowedClauses } from "./shadowing.js";
+
+/** What loads, but probably doesn't do what its writer meant. */
+export function configWarnings(policy: Policy, now: Date): Problem[] {
+  const { routes } = policy.config;
+  const catchAll = routes.findIndex(({ match }) => Object.keys(match ?? {}).length === 0);
+  return [
+    ...policy.mandates.flatMap((mandate, index) => under(["mandates", index], mandateWarnings(policy, mandate, now))),
+    ...routes.slice(catchAll + 1).map(({ id }, index) => ({
+      path: ["routes", catchAll + 1 + index],
+      message: `route ${quoted(id)} is never used, because an earlier route matches everything. Move it up.`,
+    })),
+  ];
+}
+
+function mandateWarnings(policy: Policy, mandate: CompiledMandate, now: Date): Problem[] {
+  const { agents, clauses } = mandate.source;
+  const warnings = shadowedClauses(clauses, "escalate", (verb) => policy.catalogue.tools.closest(verb)?.source.kind);
+  if (now.getTime() >= mandate.expiresAtMs) {
+    warnings.push({ path: ["not_valid_after"], message: "this mandate has expired, so it denies everything." });
+  }
+  agents.forEach((pattern, index) => {
+    const taker = mandateFor(policy, pattern);
+    if (!taker || taker === mandate) return;
+    const message = `${quoted(pattern)} gets the earlier mandate ${quoted(taker.ref.id)}. Move this one above it.`;
+    warnings.push({ path: ["agents", index], message });
+  });
+  if (mandate.acceptsDeclared) return warnings;
+  return [
+    ...warnings,
+    ...clauses.flatMap((clause, index) =>
+      under(["clauses", index, "match"], [...unknownVerbs(policy, clause), ...unsetFields(policy, clause)]),
+    ),
+  ];
+}
+
+function unknownVerbs({ catalogue, config }: Policy, { match }: Clause): Problem[] {
+  return (match.verb ?? []).flatMap((verb, index) => {
+    if (isGlob(verb) || catalogue.hasVerb(verb.toLowerCase())) return [];
+    const remedy = suggestion(verb, Object.keys(config.tools), 'Add it under "tools".');
+    return { path: ["verb", index], message: `no tool is called ${quoted(verb)}. ${remedy}` };
+  });
+}
+
+const FIELDS_COMPARED = [
+  ["target_prefix", "target"],
+  ["host", "target"],
+  ["counterparty", "counterparty"],
+  ["command", "shell"],
+  ["max_amount", "amount"],
+  ["max_amount", "currency"],
+] as const;
+
+function unsetFields({ catalogue, config }: Policy, { id, match }: Clause): Problem[] {
+  const compared = FIELDS_COMPARED.filter(([condition]) => match[condition]);
+  if (compared.length === 0) return [];
+  const named = match.verb?.map((verb) => (isGlob(verb) ? undefined : catalogue.tools.closest(verb)?.source));
+  const isNamed = anyVerb(match.verb ?? ["*"]);
+  const tools = named?.every((tool) => tool !== undefined)
+    ? named
+    : Object.entries(config.tools).flatMap(([name, tool]) => (isGlob(name) || isNamed(name) ? tool : []));
+  const candidates = tools.filter(({ kind }) => match.kind?.includes(kind) ?? true);
+  const unset =
+    candidates.length > 0 && compared.find(([, field]) => candidates.every((tool) => tool[field] === undefined));
+  if (!unset) return [];
+  const message = `clause ${quoted(id)} never matches, because no tool that it covers has "${unset[1]}". Add that under "tools".`;
+  return [{ path: [unset[0]], atKey: true, message }];
+}
