@@ -1,0 +1,54 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterEach, beforeEach, expect, it } from "vitest";
+import { parse } from "yaml";
+import { visible } from "../../schemas/visible.js";
+import { escbus } from "../support/cli.js";
+import { FILESYSTEM, MODERN } from "./setting.js";
+
+let cwd;
+beforeEach(() => {
+  cwd = mkdtempSync(join(tmpdir(), "escbus-draft-"));
+});
+afterEach(() => rmSync(cwd, { recursive: true }));
+
+const init = (...server) => escbus(["init", "--from-mcp", "--", ...server], { cwd });
+
+async function validDraft(...server) {
+  expect((await init(process.execPath, ...server)).code).toBe(0);
+  expect((await escbus(["validate"], { cwd })).code).toBe(0);
+  return readFileSync(join(cwd, "escbus.yaml"), "utf8");
+}
+
+it("drafts the filesystem server's tools, and permits none of them on its word", async () => {
+  const { tools } = parse(await validDraft(FILESYSTEM, cwd));
+  expect([tools.read_text_file, tools.write_file, tools.create_directory]).toEqual([
+    { kind: "read", target: "args.path" },
+    { kind: "file", target: "args.path", irreversible: true },
+    { kind: "file", target: "args.path" },
+  ]);
+  const names = Object.keys(tools);
+  const input = names.map((tool) => JSON.stringify({ tool, arguments: { path: "/a" } })).join("\n");
+  const { stdout } = await escbus(["check", "-", "--agent", "a", "--json"], { cwd, input });
+  expect(stdout.match(/"outcome":"\w+"/g)).toEqual(names.map(() => '"outcome":"escalate"'));
+});
+
+it("keeps a server's text as text, and leaves out a name that would be a glob", async () => {
+  const draft = await validDraft(MODERN);
+  expect(parse(draft).tools).toEqual({
+    pay: { kind: "record", irreversible: true },
+    sign_in: { kind: "record", secret: ["password"] },
+    null: { kind: "read" },
+  });
+  expect(visible(draft)).toBe(draft);
+  expect(draft).toContain("# Left out for its unusual name, and so denied: *\n");
+});
+
+it.each([
+  ["is missing", () => [join(cwd, "missing")]],
+  ["is no MCP server", () => [process.execPath, "--version"]],
+])("writes nothing, and says why, when the program %s", async (_, server) => {
+  const { code, stderr } = await init(...server());
+  expect([code, stderr, readdirSync(cwd)]).toEqual([1, expect.stringContaining("did not list its tools"), []]);
+});
