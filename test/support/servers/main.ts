@@ -1,5 +1,5 @@
 // Starts one set of servers, prints the lines that make test runs use it, and keeps it until interrupted.
-// With --install it only fetches the programs.
+// With --install it only fetches the programs, and prints the path of its Python.
 import { catalogue, obtain } from "./catalogue.js";
 import { apicurio, composeProgram, kafkaJars, mailpitProgram, postgresql, pythonEnvironment } from "./programs.js";
 
@@ -11,6 +11,7 @@ if (process.argv.includes("--install")) {
       for (const program of queue) await program.folder();
     }),
   );
+  console.log((await obtain("python")).values[0]);
 } else {
   const names = ["postgres", "mailpit", "kafka", "registry", "python"] as const;
   const servers = await Promise.all(
