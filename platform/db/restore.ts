@@ -47,10 +47,15 @@ function migrationsThen({ escbus_backup: format, versions }: BackupHeader, known
   });
 }
 
+/** Such a table has rows before any service has run. */
+function isSeeded({ name }: Table, migrations: readonly Migrations[]): boolean {
+  return migrations.some(({ scripts }) => scripts.some((script) => script.includes(`insert into ${name} `)));
+}
+
 /** `escbus provision` may have made the tables already. If they are newer than the backup's, they are made again. */
-async function claimEmptyStore(tx: Transaction, then: readonly Migrations[], schemas: string[]): Promise<void> {
-  for (const { name } of await tablesOf(tx, schemas)) {
-    await tx.script(`lock table ${name}`);
+async function claimEmptyStore(tx: Transaction, then: readonly Migrations[], tables: readonly Table[]): Promise<void> {
+  for (const { name } of tables) {
+    await tx.script(`lock table ${name} in share mode`);
     if ((await tx.query(`select from ${name} limit 1`)).length === 0) continue;
     throw new UserError(
       `This store already holds data (in ${name}), and restore never overwrites: name a new folder with --data, or an empty database with DATABASE_URL.`,
@@ -161,7 +166,8 @@ export async function restoreBackup(
       const within: Database = { ...db, query: tx.query, transaction: (work) => work(tx) };
       await tx.script(TEXT_SETTINGS);
       lock(tx, "migrations", ["all"]);
-      await claimEmptyStore(tx, then, schemas);
+      const unseeded = (await tablesOf(tx, schemas)).filter((table) => !isSeeded(table, migrations));
+      await claimEmptyStore(tx, then, unseeded);
       for (const each of then) await migrate(within, each);
       const loaded = await load(tx, schemas, first, rest);
       for (const each of migrations) await migrate(within, each);
