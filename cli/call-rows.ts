@@ -54,6 +54,8 @@ function callsOnLine(bytes: Buffer, line: number): CallRow[] {
   try {
     value = JSON.parse(text);
   } catch (error) {
+    if (text.includes("\r"))
+      return [{ line, error: "The lines end in a carriage return alone. Save the file with LF or CRLF." }];
     // The parser's own message quotes the line, which may hold a secret.
     const position = /position \d+/.exec((error as Error).message);
     return [
@@ -65,6 +67,7 @@ function callsOnLine(bytes: Buffer, line: number): CallRow[] {
   }
   const fault = jsonFault(value);
   if (fault) return [{ line, error: fault }];
+  if (Array.isArray(value)) return [{ line, error: "The line is a JSON array. Put each call on a line of its own." }];
   const row = JsonObject.safeParse(value).data;
   if (!row || !Array.isArray(row.calls) || "tool" in row) return [callOf(row, line)];
   const { calls, ...shared } = row;

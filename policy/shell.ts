@@ -36,7 +36,6 @@ const PLAIN_SYNTAX: ReadonlySet<string> = new Set<SyntaxNode["type"]>([
   "Glob",
   "SingleQuoted",
   "DoubleQuoted",
-  "AnsiCQuoted",
   "FileDescriptor",
   "HereString",
   "HereDoc",
@@ -71,6 +70,8 @@ function tooLong(limit: string): Denial {
 function isPlain(node: SyntaxNode): boolean {
   if (node.type === "Script") return !node.errors?.length;
   if (node.type === "Redirect") return touchesNoFile(node);
+  // Shells disagree on numeric escapes, and Bash cuts the word at one that gives a NUL.
+  if (node.type === "AnsiCQuoted") return !/\\[^nrt\\']/.test(node.text);
   return PLAIN_SYNTAX.has(node.type);
 }
 

@@ -3,7 +3,7 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, pa
 import type { Problem } from "../../policy/checks/problem.js";
 import { jsonFault } from "../../schemas/json-limits.js";
 import { UserError } from "../../schemas/user-error.js";
-import { visibleLine } from "../../schemas/visible.js";
+import { shortened, visibleLine } from "../../schemas/visible.js";
 
 export interface Finding {
   file: string;
@@ -44,7 +44,7 @@ const REMEDIES: Record<string, string> = {
 
 export async function readYamlFile(file: string): Promise<YamlFile> {
   const text = await readFile(file)
-    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes))
+    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n"))
     .catch((error) => Promise.reject(unreadableFile(file, error)));
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, stringKeys: true });
@@ -67,7 +67,9 @@ export async function readYamlFile(file: string): Promise<YamlFile> {
     },
   });
   // One slip makes the parser stumble several times on its line.
-  const faults = syntax.filter(({ line }, index) => line !== syntax[index - 1]?.line);
+  const faults = syntax
+    .filter(({ line }, index) => line !== syntax[index - 1]?.line)
+    .map((fault) => withUnseenCause(fault, text));
   if (faults.length > 0) return { value: undefined, faults, locate };
   try {
     const value: unknown = document.toJS({ maxAliasCount: 10_000 });
@@ -76,6 +78,15 @@ export async function readYamlFile(file: string): Promise<YamlFile> {
   } catch (error) {
     return { value: undefined, faults: [at(0, (error as Error).message)], locate };
   }
+}
+
+/** Text pasted from a page or a chat can hold characters that look like spaces and are not. */
+function withUnseenCause(fault: Finding, text: string): Finding {
+  const line = text.split("\n")[fault.line - 1] ?? "";
+  const shown = visibleLine(line);
+  return shown === line
+    ? fault
+    : { ...fault, message: `${fault.message} Use only plain spaces in: ${shortened(shown, 120)}` };
 }
 
 /** Where the path leads, or the nearest place on it that the file has. */
