@@ -7,8 +7,8 @@ import { startProxy } from "../support/servers/proxy.js";
 
 describe.skipIf(!available("nginx"))("the reverse proxy", () => {
   const servers = [];
-  let proxy;
-  let finishExport;
+  let proxy = { url: "", stop: async () => {} };
+  let finishExport = () => {};
 
   async function echo(service) {
     const server = createServer(async (request, response) => {

@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { Subscription, SubscriptionOptions } from "../transport.js";
-import { type Cursor, type Fetched, fetchFrom, leaderOf, locate, received } from "./fetch.js";
+import { type Fetched, fetchFrom, received } from "./fetch.js";
 import { type Generation, type Identity, joinGroup } from "./group.js";
 import { Handover, MAX_BATCH_RECORDS, pause } from "./handover.js";
 import type { RawBroker } from "./internals.js";
 import { errorType, Link } from "./link.js";
+import { type Cursor, groupBy, leaderOf, locate } from "./partitions.js";
 import type { KafkaSettings } from "./settings.js";
 
 const HEARTBEAT_MS = 1_000;
@@ -163,12 +164,10 @@ async function connectToLeaders(link: Link, cursors: Cursor[]): Promise<[RawBrok
   const cluster = await link.cluster(cursors.map(({ topic }) => topic));
   const unplaced = cursors.filter(({ next }) => next < 0);
   await link.within(locate(cluster, unplaced, "next"));
-  const leaders = [...new Set(cursors.map((cursor) => leaderOf(cluster, cursor)))];
-  const shares = leaders.map(
-    async (nodeId): Promise<[RawBroker, Cursor[]]> => [
-      await cluster.findBroker({ nodeId }),
-      cursors.filter((cursor) => leaderOf(cluster, cursor) === nodeId),
-    ],
+  const leaders = groupBy(cursors, (cursor) => leaderOf(cluster, cursor));
+  const shares = Array.from(
+    leaders,
+    async ([nodeId, share]): Promise<[RawBroker, Cursor[]]> => [await cluster.findBroker({ nodeId }), share],
   );
   return link.within(Promise.all(shares));
 }

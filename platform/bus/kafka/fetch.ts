@@ -1,23 +1,13 @@
 import type { ReceivedRecord } from "../transport.js";
-import { Decoder, errorFromCode, fetchRequest, type RawBroker, type RawCluster } from "./internals.js";
+import { Decoder, errorFromCode, fetchRequest, type RawBroker } from "./internals.js";
 import type { Link } from "./link.js";
+import { byTopic, type Cursor, findCursor } from "./partitions.js";
 import { decodeBatches, type StoredRecord } from "./record-batches.js";
 
 const OFFSET_OUT_OF_RANGE = 1;
 const PARTITION_BYTES = 1024 * 1024;
 const FETCH_BYTES = 4 * 1024 * 1024;
 const ANSWER_LIMIT_MS = 5_000;
-
-/** A reader's place in one partition. */
-export interface Cursor {
-  /** With its prefix. */
-  topic: string;
-  partition: number;
-  /** The first offset that has not been handled. Negative until it is known. */
-  next: number;
-  /** The partition's end, as last seen. */
-  end: number;
-}
 
 export interface Fetched {
   cursor: Cursor;
@@ -29,37 +19,6 @@ export interface Fetched {
 export function received({ partition }: Cursor, topic: string, record: StoredRecord): ReceivedRecord {
   const { key, value, headers, offset } = record;
   return { topic, key, value, headers, position: `${partition}:${offset}` };
-}
-
-/** The shape in which the protocol lists partitions. */
-export function byTopic<Entry>(
-  cursors: readonly Cursor[],
-  entry: (cursor: Cursor) => Entry,
-): { topic: string; partitions: Entry[] }[] {
-  const topics = new Map<string, Entry[]>();
-  for (const cursor of cursors) {
-    const partitions = topics.get(cursor.topic) ?? [];
-    partitions.push(entry(cursor));
-    topics.set(cursor.topic, partitions);
-  }
-  return Array.from(topics, ([topic, partitions]) => ({ topic, partitions }));
-}
-
-export function findCursor(cursors: readonly Cursor[], topic: string, partition: number): Cursor {
-  return cursors.find((cursor) => cursor.partition === partition && cursor.topic === topic) as Cursor;
-}
-
-export function leaderOf(cluster: RawCluster, { topic, partition }: Cursor): number {
-  return cluster.findTopicPartitionMetadata(topic).find(({ partitionId }) => partitionId === partition)?.leader ?? -1;
-}
-
-/** Sets `next` to each partition's oldest offset, or `end` to its newest. */
-export async function locate(cluster: RawCluster, cursors: readonly Cursor[], field: "next" | "end"): Promise<void> {
-  const wanted = byTopic(cursors, ({ partition }) => ({ partition }));
-  const found = await cluster.fetchTopicsOffset(wanted.map((topic) => ({ ...topic, fromBeginning: field === "next" })));
-  for (const { topic, partitions } of found) {
-    for (const { partition, offset } of partitions) findCursor(cursors, topic, partition)[field] = Number(offset);
-  }
 }
 
 interface PartitionReply {

@@ -1,7 +1,7 @@
 import kafkajs, { type TopicOffsets } from "kafkajs";
-import { byTopic, type Cursor, findCursor } from "./fetch.js";
 import type { RawBroker, RawCluster } from "./internals.js";
 import type { Link } from "./link.js";
+import { byTopic, type Cursor, findCursor } from "./partitions.js";
 
 const { MemberAssignment, MemberMetadata } = kafkajs.AssignerProtocol;
 

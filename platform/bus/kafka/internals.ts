@@ -23,10 +23,7 @@ export interface RawBroker extends Broker {
   leaveGroup(request: Member): Promise<unknown>;
   findGroupCoordinator(request: { groupId: string; coordinatorType: 0 }): Promise<{ coordinator: { nodeId: number } }>;
   connectionPool: {
-    send<Reply>(exchange: {
-      request: object;
-      response: { decode(payload: Buffer): Reply; parse(reply: Reply): Reply };
-    }): Promise<Reply>;
+    send<Reply>(exchange: { request: object; response: Response<Reply> }): Promise<Reply>;
   };
 }
 
@@ -52,6 +49,22 @@ export interface Decoder {
   readVarIntBytes(): Buffer | null;
 }
 
+interface Encoder {
+  writeInt16(value: number): Encoder;
+  writeInt32(value: number): Encoder;
+  writeString(value: string | null): Encoder;
+  writeBytes(value: Buffer): Encoder;
+}
+
+interface Response<Reply> {
+  decode(payload: Buffer): Reply;
+  parse(reply: Reply): Reply;
+}
+
+export const Encoder: new (bytes: number) => Encoder = require("kafkajs/src/protocol/encoder");
+export const crc32c: (bytes: Buffer) => number = require("kafkajs/src/protocol/recordBatch/crc32C/crc32C");
+/** It throws the first error that any partition reports. */
+export const produceResponse: Response<unknown> = require("kafkajs/src/protocol/requests/produce/v7/response");
 export const Decoder: new (buffer: Buffer) => Decoder = require("kafkajs/src/protocol/decoder");
 export const fetchRequest: (options: object) => object = require("kafkajs/src/protocol/requests/fetch/v11/request");
 export const errorFromCode: (code: number) => Error = require("kafkajs/src/protocol/error").createErrorFromCode;

@@ -1,16 +1,14 @@
-import kafkajs, { type Producer as KafkaProducer, type Message } from "kafkajs";
 import pRetry, { AbortError } from "p-retry";
 import { type BusRecord, MAX_RECORD_BYTES } from "../transport.js";
+import type { RawCluster } from "./internals.js";
 import { errorType, Link } from "./link.js";
+import { produce, sizeOf } from "./produce.js";
 import type { KafkaAccess } from "./settings.js";
 
 /** The least `max.message.bytes` of a topic: the largest value, and room for its key and headers. */
 export const MAX_BATCH_BYTES = MAX_RECORD_BYTES + 64 * 1024;
 
 const BATCH_OVERHEAD_BYTES = 128;
-const RECORD_OVERHEAD_BYTES = 32;
-const HEADER_OVERHEAD_BYTES = 10;
-const ACK_LIMIT_MS = 5_000;
 const PERSIST_MS = 10_000;
 /** Sending again can't mend these. */
 const FINAL = /AUTHORIZATION_FAILED|MESSAGE_TOO_LARGE|RECORD_LIST_TOO_LARGE|INVALID_TOPIC|INVALID_RECORD/;
@@ -21,19 +19,13 @@ interface Parcel {
   reject(error: unknown): void;
 }
 
-function sizeOf({ key, value, headers }: BusRecord): number {
-  let bytes = RECORD_OVERHEAD_BYTES + value.length + Buffer.byteLength(key ?? "");
-  for (const name in headers) bytes += HEADER_OVERHEAD_BYTES + Buffer.byteLength(name + headers[name]);
-  return bytes;
-}
-
 /**
  * Sends with `acks=all` and its own resend: kafkajs's retry drops records when a partition moves, and its idempotent
  * producer can acknowledge what it never wrote. Whatever is sent while a request is in flight shares the next one.
  */
 export class Producer {
   private link: Link | undefined;
-  private client: KafkaProducer | undefined;
+  private cluster: RawCluster | undefined;
   private waiting: Parcel[] = [];
   private sending: Promise<void> | undefined;
   private closed = false;
@@ -82,36 +74,32 @@ export class Producer {
   }
 
   /** All of a topic's records may go to one partition, so that is what must fit. */
-  private requestsFor(records: BusRecord[]): Map<string, Message[]>[] {
-    const requests: Map<string, Message[]>[] = [];
+  private requestsFor(records: BusRecord[]): BusRecord[][] {
+    const requests: BusRecord[][] = [];
     let room = 0;
     for (const record of records) {
       const bytes = sizeOf(record);
       if (bytes > room) {
         room = MAX_BATCH_BYTES - BATCH_OVERHEAD_BYTES;
         if (bytes > room) throw new RangeError(`A record of ${bytes} bytes is too large for ${record.topic}.`);
-        requests.push(new Map());
+        requests.push([]);
       }
       room -= bytes;
-      const request = requests.at(-1) as Map<string, Message[]>;
-      const messages = request.get(record.topic) ?? [];
-      messages.push({ key: record.key, value: record.value, headers: record.headers });
-      request.set(record.topic, messages);
+      requests.at(-1)?.push(record);
     }
     return requests;
   }
 
-  private async persist(request: Map<string, Message[]>): Promise<void> {
-    const topicMessages = [...request].map(([topic, messages]) => ({ topic: this.topicPrefix + topic, messages }));
+  private async persist(records: BusRecord[]): Promise<void> {
     const attempt = async (): Promise<void> => {
       this.link ??= new Link(this.access);
       const link = this.link;
       try {
-        this.client ??= await connect(link);
-        await link.within(this.client.sendBatch({ acks: -1, timeout: ACK_LIMIT_MS, topicMessages }));
+        this.cluster ??= await link.cluster([]);
+        await link.within(produce(this.cluster, this.topicPrefix, records));
       } catch (cause) {
         this.disconnect();
-        const topics = topicMessages.map(({ topic }) => topic).join(", ");
+        const topics = [...new Set(records.map(({ topic }) => this.topicPrefix + topic))].join(", ");
         const error = new Error(`Kafka did not take the records for ${topics}: ${(cause as Error).message}`, { cause });
         throw this.closed || FINAL.test(errorType(cause) ?? "") ? new AbortError(error) : error;
       }
@@ -126,16 +114,6 @@ export class Producer {
   private disconnect(): void {
     this.link?.close();
     this.link = undefined;
-    this.client = undefined;
+    this.cluster = undefined;
   }
-}
-
-async function connect(link: Link): Promise<KafkaProducer> {
-  const client = new kafkajs.Kafka(link.config).producer({
-    retry: { retries: 0 },
-    allowAutoTopicCreation: false,
-    createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
-  });
-  await link.within(client.connect());
-  return client;
 }

@@ -1,7 +1,8 @@
 import type { ReceivedRecord } from "../transport.js";
-import { type Cursor, fetchFrom, leaderOf, locate, received } from "./fetch.js";
+import { fetchFrom, received } from "./fetch.js";
 import type { RawCluster } from "./internals.js";
 import { Link } from "./link.js";
+import { type Cursor, leaderOf, locate } from "./partitions.js";
 import type { StoredRecord } from "./record-batches.js";
 import type { KafkaSettings } from "./settings.js";
 

@@ -9,7 +9,18 @@ const MAX_INFLATED_BYTES = 64 * 1024 * 1024;
 const CODEC_BITS = 0x07;
 const CONTROL_BIT = 0x20;
 /** Where each field of a batch's header begins, in Kafka's record format 2. */
-const AT = { length: 8, magic: 16, attributes: 21, lastOffsetDelta: 23, timestamp: 27, count: 57, records: 61 };
+export const AT = {
+  length: 8,
+  magic: 16,
+  crc: 17,
+  attributes: 21,
+  lastOffsetDelta: 23,
+  timestamp: 27,
+  lastTimestamp: 35,
+  producer: 43,
+  count: 57,
+  records: 61,
+};
 
 export interface StoredRecord {
   offset: number;
