@@ -1,0 +1,50 @@
+import type { Queryable } from "../../platform/db/database.js";
+import { derivedId } from "../../schemas/ids.js";
+import type { Digest } from "./channel.js";
+import type { Errand } from "./outcomes.js";
+import { countAsks } from "./queue.js";
+import { readMatters } from "./store.js";
+import { headlineOf } from "./wording.js";
+
+/** A recipient gets this many asks one by one in a window. The rest wait a window, and go out as one digest. */
+const ASKS_A_WINDOW = 20;
+export const FLOOD_WINDOW_MS = 60_000;
+export const MAX_DIGESTED = 5000;
+const MAX_LISTED = 200;
+/** A body can be half a megabyte, so few are in memory at once. */
+const BODIES_A_READ = 20;
+
+/** The errands that are one ask too many. Those in a digest count too, so a flood that goes on stays in digests. */
+export async function overflowOf<Each extends Errand>(
+  db: Queryable,
+  channel: string,
+  errands: readonly Each[],
+  now: Date,
+): Promise<Set<Each>> {
+  const asks = errands.filter(({ notice }) => notice.kind === "ask");
+  if (asks.length === 0) return new Set();
+  const recipients = asks.map(({ delivery }) => delivery.recipient);
+  const counts = await countAsks(db, channel, recipients, new Date(now.getTime() - FLOOD_WINDOW_MS), ASKS_A_WINDOW);
+  return new Set(
+    asks.filter(({ delivery: { recipient } }) => {
+      const count = counts.get(recipient) ?? 0;
+      counts.set(recipient, count + 1);
+      return count >= ASKS_A_WINDOW;
+    }),
+  );
+}
+
+export async function digestOf(db: Queryable, errands: readonly Errand[]): Promise<Digest> {
+  const expiry = ({ progress }: Errand): number => Date.parse(progress.routing.expiresAt);
+  const ids = errands.toSorted((a, b) => expiry(a) - expiry(b)).map(({ delivery }) => delivery.escalationId);
+  const listed: Digest["listed"] = [];
+  for (let start = 0; start < Math.min(ids.length, MAX_LISTED); start += BODIES_A_READ) {
+    const some = ids.slice(start, start + BODIES_A_READ);
+    const matters = await readMatters(db, some);
+    for (const matter of some.flatMap((id) => matters.get(id) ?? [])) {
+      const { id, url } = matter.escalation;
+      listed.push({ id, url, headline: headlineOf(matter), expiresAt: matter.routing.expiresAt });
+    }
+  }
+  return { id: derivedId(...ids.toSorted()), total: ids.length, listed };
+}

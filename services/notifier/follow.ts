@@ -1,0 +1,81 @@
+import type { Commit } from "../../platform/bus/service.js";
+import type { RaisedEscalation } from "../../schemas/escalation.js";
+import { addresseesOf, type Reach, unreachedReviewers } from "./audience.js";
+import type { Surroundings } from "./channels.js";
+import { commandsFor } from "./commands.js";
+import { advance, type EscalationEvent, escalationIdIn, isOpen, mayApprove, type Progress } from "./progress.js";
+import { addDeliveries, reviseDeliveries } from "./queue.js";
+import { type Change, lockEscalations, saveEscalations } from "./store.js";
+
+interface Step extends Change {
+  before: Progress;
+}
+
+interface LogLine {
+  escalation_id: string;
+  reviewers: string[];
+  text: string;
+}
+
+/** The log stands in for a channel: it names each reviewer whom none reaches, once. */
+function logLines({ id, before, progress, body }: Step, reach: Reach, now: Date): LogLine[] {
+  const { routing, lapsedFor } = progress;
+  if (lapsedFor && !before.lapsedFor && reach.channels.length === 0) {
+    return [
+      { escalation_id: id, reviewers: lapsedFor, text: `${id} was approved, but its grant lapsed unused: nothing ran` },
+    ];
+  }
+  if (!routing || !body || !isOpen(progress, now)) return [];
+  const logged = before.routing ? unreachedReviewers(before.routing, reach) : [];
+  const reviewers = unreachedReviewers(routing, reach).filter((name) => !logged.includes(name));
+  const decider = reviewers.find((name) => mayApprove(routing, name)) ?? reviewers[0];
+  if (!decider) return [];
+  const { show, decide } = commandsFor(body, routing, ` --as reviewer:${decider}`, decider);
+  const text = `${id} waits for ${reviewers.join(", ")}, whom no channel reaches. Read it with \`${show}\`, and decide with \`${decide}\``;
+  return [{ escalation_id: id, reviewers, text }];
+}
+
+/** Records where each escalation stands, and has everyone whom that concerns looked at by a delivery worker. */
+export async function followEscalations(
+  tx: Commit,
+  events: readonly EscalationEvent[],
+  reach: Reach,
+  { clock, log }: Surroundings,
+): Promise<void> {
+  if (events.length === 0) return;
+  const stored = await lockEscalations(tx, events.map(escalationIdIn));
+  const steps = new Map<string, Step>();
+  for (const event of events) {
+    const id = escalationIdIn(event);
+    const before = stored.get(id)?.progress;
+    if (!before) continue;
+    const step = steps.get(id);
+    const progress = advance(step?.progress ?? before, event);
+    const body: RaisedEscalation | undefined = event.name === "escalation-routed" ? event.data.escalation : step?.body;
+    if (progress !== before) steps.set(id, { id, before, progress, body });
+  }
+  const changed = [...steps.values()];
+  if (changed.length === 0) return;
+
+  const now = clock.now();
+  const sending = reach.channels.length > 0;
+  saveEscalations(
+    tx,
+    changed.map(({ id, progress, body }) => ({
+      id,
+      progress,
+      body: sending && !stored.get(id)?.hasBody ? body : undefined,
+    })),
+  );
+  if (sending) {
+    reviseDeliveries(tx, [...steps.keys()], now);
+    const deliveries = changed.flatMap(({ id, progress }) =>
+      addresseesOf(progress, reach).map((addressee) => ({ ...addressee, escalationId: id })),
+    );
+    addDeliveries(tx, deliveries, now);
+  }
+  const lines = changed.flatMap((step) => logLines(step, reach, now));
+  tx.afterCommit(() => {
+    for (const { text, ...fields } of lines) log.info(fields, text);
+  });
+}

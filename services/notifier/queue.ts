@@ -1,0 +1,132 @@
+import { columns } from "../../platform/db/columns.js";
+import type { Queryable, Transaction } from "../../platform/db/database.js";
+import { derivedId } from "../../schemas/ids.js";
+import type { Addressee } from "./audience.js";
+import type { Note } from "./channel.js";
+import { NOTHING_TOLD, type Told } from "./notices.js";
+
+export type NewDelivery = Addressee & ({ escalationId: string } | { note: Note });
+
+export interface Delivery extends Addressee {
+  id: string;
+  escalationId: string;
+  note?: Note;
+  told: Told;
+  revision: number;
+  /** In a row, of the notice in hand. */
+  failures: number;
+  /** Its ask waits for a digest. */
+  held: boolean;
+}
+
+/** A delivery after a worker has had it. Without `dueAt`, nothing more is owed for now. */
+export interface Settled extends Delivery {
+  dueAt?: Date;
+  askedAt?: Date;
+}
+
+/** A worker's hold on its rows. If the worker dies, they fall due again at `until`. */
+export interface Lease {
+  id: string;
+  until: Date;
+}
+
+type Row = Omit<Delivery, "note" | "told"> & { note: string | null; told: string | null };
+
+const LEASED = `returning id, coalesce(escalation_id, '') as "escalationId", channel, recipient, note, told, revision, failures, held`;
+
+function deliveryOf({ note, told, ...row }: Row): Delivery {
+  return { ...row, note: note ? JSON.parse(note) : undefined, told: told ? JSON.parse(told) : NOTHING_TOLD };
+}
+
+/** Has the deliveries of these escalations looked at again. One that is leased, held or backing off keeps its time. */
+export function reviseDeliveries(tx: Transaction, escalationIds: readonly string[], now: Date): void {
+  tx.write(
+    `update notifier.deliveries set revision = revision + 1, due_at = coalesce(due_at, $2)
+     where id = any(array(select id from notifier.deliveries where escalation_id = any($1::text[]) order by id for update))`,
+    [escalationIds, now],
+  );
+}
+
+export function addDeliveries(tx: Transaction, deliveries: readonly NewDelivery[], now: Date): void {
+  if (deliveries.length === 0) return;
+  const rows = deliveries.map(({ channel, recipient, ...about }) => {
+    const escalationId = "escalationId" in about ? about.escalationId : undefined;
+    const note = "note" in about ? JSON.stringify(about.note) : undefined;
+    return { id: derivedId(escalationId ?? note ?? "", channel, recipient), escalationId, channel, recipient, note };
+  });
+  tx.write(
+    `insert into notifier.deliveries (id, escalation_id, channel, recipient, note, due_at)
+     select *, $6::timestamptz from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[]) on conflict do nothing`,
+    [...columns(rows, "id", "escalationId", "channel", "recipient", "note"), now],
+  );
+}
+
+export async function claimDue(
+  db: Queryable,
+  channel: string,
+  lease: Lease,
+  now: Date,
+  limit: number,
+): Promise<Delivery[]> {
+  const rows = await db.query<Row>(
+    `update notifier.deliveries set lease = $2, due_at = $3 where id = any(array(
+       select id from notifier.deliveries where channel = $1 and due_at <= $4 order by due_at limit $5 for update skip locked
+     )) ${LEASED}`,
+    [channel, lease.id, lease.until, now, limit],
+  );
+  return rows.map(deliveryOf);
+}
+
+/** The rest of what waits for one recipient's digest. */
+export async function claimHeld(
+  db: Queryable,
+  to: Addressee,
+  lease: Lease,
+  now: Date,
+  limit: number,
+): Promise<Delivery[]> {
+  const rows = await db.query<Row>(
+    `update notifier.deliveries set lease = $3, due_at = $4 where id = any(array(
+       select id from notifier.deliveries
+       where held and channel = $1 and recipient = $2 and (lease is null or due_at <= $5) limit $6 for update skip locked
+     )) ${LEASED}`,
+    [to.channel, to.recipient, lease.id, lease.until, now, limit],
+  );
+  return rows.map(deliveryOf);
+}
+
+/** How many asks each recipient has had since then, counted up to `limit`. */
+export async function countAsks(
+  db: Queryable,
+  channel: string,
+  recipients: readonly string[],
+  since: Date,
+  limit: number,
+): Promise<Map<string, number>> {
+  const rows = await db.query<{ name: string; asks: number }>(
+    `select name, (select count(*) from (
+       select from notifier.deliveries where channel = $1 and recipient = name and asked_at > $3 limit $4
+     ) as recent) as asks from unnest($2::text[]) as name`,
+    [channel, [...new Set(recipients)], since, limit],
+  );
+  return new Map(rows.map(({ name, asks }) => [name, asks]));
+}
+
+/** Ends a lease. A row whose escalation moved on meanwhile is due again at once. */
+export function settleDeliveries(tx: Transaction, settled: readonly Settled[], lease: Lease, now: Date): void {
+  const rows = settled.map((delivery) => ({ ...delivery, told: JSON.stringify(delivery.told) }));
+  const ids = rows.map(({ id }) => id);
+  // In the order in which `reviseDeliveries` locks them.
+  tx.write("select from notifier.deliveries where id = any($1::text[]) order by id for update", [ids]);
+  tx.write(
+    `update notifier.deliveries d
+     set told = s.told, failures = s.failures, held = s.held, asked_at = coalesce(s.asked_at, d.asked_at), lease = null,
+         due_at = coalesce(s.due_at, case when d.revision <> s.revision then $9::timestamptz end)
+     from unnest($1::text[], $2::text[], $3::int[], $4::int[], $5::boolean[], $6::timestamptz[], $7::timestamptz[])
+       as s (id, told, revision, failures, held, asked_at, due_at)
+     where d.id = any($1) and d.id = s.id and d.lease = $8`,
+    [...columns(rows, "id", "told", "revision", "failures", "held", "askedAt", "dueAt"), lease.id, now],
+  );
+  tx.write("delete from notifier.deliveries where id = any($1::text[]) and note is not null and due_at is null", [ids]);
+}

@@ -1,0 +1,84 @@
+import { columns } from "../../platform/db/columns.js";
+import type { Queryable, Transaction } from "../../platform/db/database.js";
+import type { RaisedEscalation } from "../../schemas/escalation.js";
+import type { Matter, Progress } from "./progress.js";
+
+const PURGED_A_ROUND = 1000;
+
+export interface Stored {
+  progress: Progress;
+  hasBody: boolean;
+}
+
+export interface Change {
+  id: string;
+  progress: Progress;
+  body?: RaisedEscalation;
+}
+
+/** Locks the rows, making those that are missing. What retention has emptied is left out. */
+export async function lockEscalations(tx: Transaction, ids: readonly string[]): Promise<Map<string, Stored>> {
+  const rows = await tx.query<{ id: string; state: string | null; has_body: boolean }>(
+    `insert into notifier.escalations as e (id, state) select unnest($1::text[]), '{}'
+     on conflict (id) do update set state = e.state
+     returning id, state, body is not null as has_body`,
+    [[...new Set(ids)].sort()],
+  );
+  return new Map(
+    rows.flatMap(({ id, state, has_body }) =>
+      state ? [[id, { progress: JSON.parse(state), hasBody: has_body }]] : [],
+    ),
+  );
+}
+
+export function saveEscalations(tx: Transaction, changes: readonly Change[]): void {
+  const rows = changes.map(({ id, progress, body }) => ({
+    id,
+    state: JSON.stringify(progress),
+    body: body && JSON.stringify(body),
+    // Until its grant has run out, there may still be a lapse to tell of.
+    endedAt: progress.ending?.grantExpiresAt ?? progress.ending?.decision.at,
+  }));
+  tx.write(
+    `update notifier.escalations e set state = c.state, body = coalesce(e.body, c.body), ended_at = c.ended_at
+     from unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[]) as c (id, state, body, ended_at)
+     where e.id = any($1) and e.id = c.id`,
+    columns(rows, "id", "state", "body", "endedAt"),
+  );
+}
+
+export async function readProgress(db: Queryable, ids: readonly string[]): Promise<Map<string, Progress>> {
+  const rows = await db.query<{ id: string; state: string }>(
+    "select id, state from notifier.escalations where id = any($1::text[]) and state is not null",
+    [ids],
+  );
+  return new Map(rows.map(({ id, state }) => [id, JSON.parse(state)]));
+}
+
+export async function readMatters(db: Queryable, ids: readonly string[]): Promise<Map<string, Matter>> {
+  const rows = await db.query<{ id: string; state: string; body: string }>(
+    "select id, state, body from notifier.escalations where id = any($1::text[]) and body is not null",
+    [ids],
+  );
+  return new Map(rows.map(({ id, state, body }) => [id, { ...JSON.parse(state), escalation: JSON.parse(body) }]));
+}
+
+/** Empties the escalations that ended before `cutoff` and that no delivery still works on. True if there may be more. */
+export async function purgeEnded(db: Queryable, cutoff: Date): Promise<boolean> {
+  const purged = await db.query(
+    `with old as (
+       select id from notifier.escalations e
+       where ended_at < $1
+         and not exists (select from notifier.deliveries d where d.escalation_id = e.id and d.due_at >= $1)
+       order by ended_at limit $2 for update skip locked
+     ), deliveries as (
+       delete from notifier.deliveries where escalation_id = any(array(select id from old))
+     ), notes as (
+       delete from notifier.deliveries where escalation_id is null and due_at < $1
+     )
+     update notifier.escalations set state = null, body = null, ended_at = null
+     where id = any(array(select id from old)) returning id`,
+    [cutoff, PURGED_A_ROUND],
+  );
+  return purged.length === PURGED_A_ROUND;
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import type { Config } from "../../../schemas/config.js";
+import { derivedId } from "../../../schemas/ids.js";
+import { UserError } from "../../../schemas/user-error.js";
+import { visibleJson } from "../../../schemas/visible.js";
+import { type Channel, SEND_TIMEOUT_MS, SendFailure } from "../channel.js";
+import type { Surroundings } from "../channels.js";
+import { type Payload, payloadOf } from "./payload.js";
+
+type Endpoint = Config["webhooks"][number];
+
+const MIN_SECRET_BYTES = 24;
+const RETRIED_CLIENT_ERRORS = [408, 425, 429];
+
+function secretOf({ env }: Surroundings, { id, secret_env }: Endpoint): string {
+  const secret = env[secret_env]?.trim().replace(/^whsec_/, "") ?? "";
+  if (z.base64().safeParse(secret).success && Buffer.byteLength(secret, "base64") >= MIN_SECRET_BYTES) return secret;
+  throw new UserError(
+    `${secret_env} must hold the secret of the webhook "${id}": at least ${MIN_SECRET_BYTES} bytes in base64, such as whsec_$(openssl rand -base64 32).`,
+  );
+}
+
+export function checkWebhookSecrets(context: Surroundings): void {
+  for (const endpoint of context.policy().config.webhooks) secretOf(context, endpoint);
+}
+
+/** The header holds seconds, or a date. */
+function retryAfterMs(header: string | null, now: Date): number | undefined {
+  if (!header) return undefined;
+  const waitMs = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now.getTime();
+  return waitMs > 0 ? waitMs : undefined;
+}
+
+/** `fetch` refuses a URL with a user in it, so that part becomes a header. */
+function targetOf(endpoint: Endpoint): { url: URL; credentials: Record<string, string> } {
+  const url = new URL(endpoint.url);
+  if (!url.username && !url.password) return { url, credentials: {} };
+  const basic = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
+  return { url: Object.assign(url, { username: "", password: "" }), credentials: { authorization: `Basic ${basic}` } };
+}
+
+export function webhookChannel(context: Surroundings, id: string): Channel {
+  async function post(messageId: string, { type, data }: Payload): Promise<number> {
+    const endpoint = context.policy().config.webhooks.find((webhook) => webhook.id === id);
+    if (!endpoint) throw new SendFailure(`The configuration no longer has the webhook "${id}".`, { permanent: true });
+    const { Webhook } = await import("standardwebhooks");
+    const now = context.clock.now();
+    const body = visibleJson({ type, timestamp: now.toISOString(), data });
+    const { url, credentials } = targetOf(endpoint);
+    const response = await fetch(url, {
+      method: "POST",
+      headers: {
+        ...credentials,
+        "content-type": "application/json",
+        "webhook-id": messageId,
+        "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
+        "webhook-signature": new Webhook(secretOf(context, endpoint)).sign(messageId, now, body),
+      },
+      body,
+      // Only the configuration says where a message goes.
+      redirect: "manual",
+      signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
+    }).catch((error: Error) => {
+      const cause = (error.cause as NodeJS.ErrnoException | undefined)?.code ?? error.name;
+      throw new SendFailure(`The webhook "${id}" did not answer (${cause}).`);
+    });
+    await response.body?.cancel();
+    const { ok, status, headers } = response;
+    if (ok) return status;
+    throw new SendFailure(`The webhook "${id}" answered ${status}.`, {
+      permanent: status < 500 && !RETRIED_CLIENT_ERRORS.includes(status),
+      retryAfterMs: retryAfterMs(headers.get("retry-after"), now),
+    });
+  }
+
+  return {
+    async tell(_recipient, notice, matter): Promise<undefined> {
+      await post(`msg_${derivedId(matter.escalation.id, id, notice.key)}`, payloadOf(notice, matter));
+    },
+    async test(reviewer): Promise<string> {
+      const status = await post(`msg_${derivedId(randomUUID())}`, { type: "test", data: { reviewers: [reviewer] } });
+      return `The webhook answered ${status}.`;
+    },
+  };
+}
