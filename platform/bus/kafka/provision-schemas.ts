@@ -1,9 +1,12 @@
 import type { COMPATIBILITY as Level, SchemaRegistry } from "@kafkajs/confluent-schema-registry";
 import type { SchemaRegistryAPIClient } from "@kafkajs/confluent-schema-registry/dist/api/index.js";
+import pRetry from "p-retry";
 import type { Logger } from "pino";
 import { UserError } from "../../../schemas/user-error.js";
 import { COMPATIBILITY, findId, registryClient, type Subject, statusOf } from "./registry.js";
 import type { RegistrySettings } from "./settings.js";
+
+const RETRY_WHEN_BUSY = { retries: 3, minTimeout: 200, shouldRetry: (error: Error) => (statusOf(error) ?? 0) >= 500 };
 
 /** The subject's own level, if it has one. `register` throws unless it is told that same level. */
 async function levelOf(api: SchemaRegistryAPIClient, subject: string): Promise<string | undefined> {
@@ -49,7 +52,7 @@ export async function provisionSchemas(settings: RegistrySettings, subjects: Sub
   let added = 0;
   for (const entry of subjects) {
     try {
-      if (await register(client, entry, log)) added++;
+      if (await pRetry(() => register(client, entry, log), RETRY_WHEN_BUSY)) added++;
     } catch (error) {
       throw error instanceof UserError ? error : explain(settings.url, entry.subject, error as Error);
     }

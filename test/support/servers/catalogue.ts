@@ -73,6 +73,8 @@ const sources = {
   // For tests that start servers of their own, to kill or to configure them.
   "own-kafka": { ...fetched("", "Java 17 and Maven", programs.kafkaJars), variables: [], possible: localKafka },
   "own-postgres": { ...fetched("", "micromamba", programs.postgresql), variables: [] },
+  "linux-tools": { ...installed("", "strace and prlimit", "strace"), variables: [] },
+  openssl: { ...installed("", "openssl", "openssl"), variables: [] },
 } satisfies Record<string, Source>;
 
 export type ServerName = keyof typeof sources;

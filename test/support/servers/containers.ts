@@ -64,6 +64,8 @@ export async function kafkaContainer(): Promise<Started> {
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false",
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: "1",
       KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS: "3",
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: "1",
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: "1",
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: "0",
     },
     values: () => [`localhost:${host}`],

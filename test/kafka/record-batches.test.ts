@@ -1,0 +1,58 @@
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import createRecord from "kafkajs/src/protocol/recordBatch/record/v0/index.js";
+import batches from "kafkajs/src/protocol/recordBatch/v0/index.js";
+import { describe, expect, it } from "vitest";
+import { AT, decodeBatches } from "../../platform/bus/kafka/record-batches.js";
+
+// A broker checks what it is sent, so batches that a faulty disk or another server might give are made here.
+async function batchOf(firstOffset, ...values) {
+  const records = values.map((value, offsetDelta) => createRecord({ offsetDelta, value }));
+  return (await batches.RecordBatch({ firstOffset, lastOffsetDelta: values.length - 1, records })).buffer;
+}
+
+function withBody(batch, codec, body) {
+  const changed = Buffer.concat([batch.subarray(0, AT.records), body]);
+  changed.writeInt16BE(codec, AT.attributes);
+  changed.writeInt32BE(changed.length - AT.length - 4, AT.length);
+  return changed;
+}
+
+async function decode(parts, from = 0) {
+  const { records, nextOffset } = await decodeBatches(Buffer.concat(parts), from);
+  const shown = records.map(({ value, headers }) => (headers["escbus-unreadable-batch"] ? "unreadable" : `${value}`));
+  return [shown, nextOffset];
+}
+
+describe("decoding fetched batches", () => {
+  it.for([0, 1, 2, 3, 4, 7])("passes a corrupt batch in codec %i on as one record, and goes on", async (codec) => {
+    const corrupt = withBody(await batchOf(1, "x", "y"), codec, Buffer.from("\x04not what it should be"));
+    expect(await decode([await batchOf(0, "before"), corrupt, await batchOf(3, "after")])).toEqual([
+      ["before", "unreadable", "after"],
+      4,
+    ]);
+  });
+
+  it("does not inflate a batch past 64 MiB", async () => {
+    const huge = await batchOf(0, Buffer.alloc(65 * 1024 * 1024));
+    expect(await decode([withBody(huge, 1, gzipSync(huge.subarray(AT.records), { level: 1 }))])).toEqual([
+      ["unreadable"],
+      1,
+    ]);
+  });
+
+  it("skips what comes before the offset, and leaves a batch that was cut anywhere for the next fetch", async () => {
+    const [whole, cut] = [await batchOf(5, "old", "new"), await batchOf(7, "cut")];
+    for (let length = 0; length < cut.length; length++) {
+      expect(await decode([whole, cut.subarray(0, length)], 6)).toEqual([["new"], 7]);
+    }
+  });
+
+  it("always gets past a batch, whatever its records' bytes are", async () => {
+    const batch = await batchOf(0, "x", "y");
+    const property = fc.asyncProperty(fc.uint8Array({ maxLength: 60 }), async (body) => {
+      expect((await decode([withBody(batch, 0, body)]))[1]).toBe(2);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+});
