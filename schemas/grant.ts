@@ -19,7 +19,8 @@ export const GrantClaims = z.object({
   mandate: MandateRef,
   facts: JsonObject.optional(),
   facts_key: z.string().optional(),
-  exp: z.number(),
+  iat: z.int(),
+  exp: z.int(),
 });
 export type GrantClaims = z.infer<typeof GrantClaims>;
 

@@ -47,22 +47,22 @@ function parsed(value: Buffer): Record<string, unknown> | undefined {
   }
 }
 
-function onlyNewFields(issues: readonly z.core.$ZodIssue[]): boolean {
-  return issues.every(
-    (issue) =>
-      issue.code === "unrecognized_keys" || (issue.code === "invalid_union" && issue.errors.some(onlyNewFields)),
+/** A newer replica may add a field or raise a limit, and masking a secret can lengthen a text. */
+function harmless(issues: readonly z.core.$ZodIssue[]): boolean {
+  return issues.every((issue) =>
+    issue.code === "invalid_union"
+      ? issue.errors.some(harmless)
+      : ["unrecognized_keys", "too_big"].includes(issue.code),
   );
 }
 
-/** A newer replica may add fields, so a service's are kept. An outsider's unknown field is refused, never ignored. */
+/** A service's unknown field is kept. An outsider's unknown field is refused, never ignored. */
 function checkData(name: EventName, data: unknown, trusted: boolean): { data: unknown } | { detail: string } {
   const fault = trusted ? undefined : jsonFault(data);
   if (fault) return { detail: `The data can't be taken. ${fault}` };
   const result = EVENTS[name].data.safeParse(data);
   if (result.success) return { data: trusted ? data : result.data };
-  return trusted && onlyNewFields(result.error.issues)
-    ? { data }
-    : { detail: describeIssues(result.error, "The data") };
+  return trusted && harmless(result.error.issues) ? { data } : { detail: describeIssues(result.error, "The data") };
 }
 
 /** Kafka does not say who wrote a record, so nothing in one is believed until its signature and its writer are checked. */

@@ -125,6 +125,7 @@ async function assemble(
   });
   atStop(
     watchPolicy(configPath, {
+      version: policy.version,
       onLoaded(loaded): void {
         policy = loaded;
         shared.busMetrics.configuration(true);

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Transaction } from "./database.js";
 
 /** Each kind of lock, in the order in which a transaction must take them. */
-const LOCK_CLASSES = { migrations: 7420, history: 7421, limits: 7422, routing: 7423, escalations: 7424, grants: 7425 };
+const LOCK_CLASSES = { migrations: 7420, history: 7421, routing: 7423, escalations: 7424, grants: 7425 };
 
 /** PostgreSQL's lock table is small and shared, so names share a bounded number of locks. */
 const LOCKS_A_CLASS = 512;

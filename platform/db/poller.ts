@@ -1,5 +1,8 @@
 import type { Logger } from "pino";
 
+/** How late a deadline can be noticed. A vote or a redemption checks its own deadline exactly. */
+export const DEADLINE_POLL_MS = 500;
+
 /** Does one round of due work, and returns true if more is waiting. */
 export type Tick = () => Promise<boolean> | Promise<void>;
 

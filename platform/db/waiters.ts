@@ -40,7 +40,7 @@ export class Waiters {
   /** Reads until the value is `done`, again after each wake, and a last time when the wait is over. */
   async until<Value>(
     key: string,
-    { waitMs, signal }: { waitMs: number; signal?: AbortSignal },
+    { waitMs, hangUp }: { waitMs: number; hangUp?: (listener: () => void) => void },
     read: () => Promise<Value>,
     done: (value: Value) => boolean,
   ): Promise<Value> {
@@ -53,7 +53,7 @@ export class Waiters {
       resume();
     };
     const timer = setTimeout(end, waitMs);
-    signal?.addEventListener("abort", end);
+    hangUp?.(end);
     const listeners = this.#waiting.get(key) ?? new Set();
     this.#waiting.set(key, listeners.add(wake));
     try {
@@ -69,7 +69,6 @@ export class Waiters {
       }
     } finally {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", end);
       listeners.delete(wake);
       if (listeners.size === 0) this.#waiting.delete(key);
     }

@@ -23,8 +23,8 @@ declare module "fastify" {
 export interface Call<Route extends ApiRoute> extends Input<Route> {
   principal: Route["roles"] extends readonly [] ? undefined : Principal;
   traceparent?: string;
-  /** Aborts when the caller hangs up. Made on demand, since few requests wait. */
-  hangUp(): AbortSignal;
+  /** Calls the listener when the request is over, which is early if the caller hangs up. */
+  hangUp(listener: () => void): void;
 }
 
 type Answer<Route extends ApiRoute> = Route extends { contentType: string }
@@ -162,10 +162,6 @@ function callOf<Route extends ApiRoute>(
     ...input,
     principal: request.principal as Call<Route>["principal"],
     traceparent: typeof traceparent === "string" && TRACEPARENT_PATTERN.test(traceparent) ? traceparent : undefined,
-    hangUp(): AbortSignal {
-      const controller = new AbortController();
-      reply.raw.once("close", () => reply.raw.writableEnded || controller.abort());
-      return controller.signal;
-    },
+    hangUp: (listener) => void reply.raw.once("close", listener),
   };
 }

@@ -20,6 +20,11 @@ function keyPair(secret: string): KeyPair {
   return { kid: fingerprint(secret), privateKey, publicKey: createPublicKey(privateKey) };
 }
 
+/** A grant's `iat` and `exp`. JWT times are whole seconds, and rounding never shortens the time that was promised. */
+export function grantTimes(issuedAt: Date, ttlMs: number): { iat: number; exp: number } {
+  return { iat: Math.floor(issuedAt.getTime() / 1000), exp: Math.ceil((issuedAt.getTime() + ttlMs) / 1000) };
+}
+
 function encoded(value: unknown): string {
   return Buffer.from(JSON.stringify(value)).toString("base64url");
 }

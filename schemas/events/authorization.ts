@@ -18,6 +18,10 @@ export const VoteRecorded = z.object({
   vote_id,
   number: z.int().describe("Its place among the escalation's votes, from 1."),
   reviews_met: z.array(z.string()).describe("The reviews that have their quorum after this vote."),
+  passed: z
+    .array(z.object({ review: z.string(), tier: z.int() }))
+    .optional()
+    .describe("For `pass`: the tiers that hand over, from 1."),
   narrowed: z.object({ action: Action, operation: Operation.nullable(), digest: Digest }).optional(),
 });
 
@@ -37,6 +41,7 @@ export const DecisionRecorded = z.object({
   escalation_id: z.string(),
   status: Ending,
   decision: Decision,
+  digest: Digest.optional().describe("Of the action that was decided, which a narrowing has changed."),
   operation: Operation.optional().describe("If narrowed: what the narrower action does."),
   grant: z.string().optional(),
   grant_expires_at: Time.optional(),
@@ -67,6 +72,7 @@ export const GrantLapsed = z.object({
 export const OutcomeReported = z.object({
   ...AboutGrant,
   ...OutcomeBody.shape,
+  digest: Digest,
   by: z.string(),
   settles: z.boolean().optional().describe("This definite outcome replaces an unknown one."),
 });

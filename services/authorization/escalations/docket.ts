@@ -1,0 +1,120 @@
+import { randomUUID } from "node:crypto";
+import type { Commit, ServiceContext } from "../../../platform/bus/service.js";
+import { lock } from "../../../platform/db/locks.js";
+import { Refusal } from "../../../schemas/errors.js";
+import type { BusEvent } from "../../../schemas/events/envelope.js";
+import { derivedId, grantIdOf } from "../../../schemas/ids.js";
+import { changeGrants, type GrantStep } from "../grants/ledger.js";
+import { type GrantRecord, unusedGrant } from "../grants/record.js";
+import { reportOutcome, revoke } from "../grants/rules.js";
+import { insertIssued } from "../grants/store.js";
+import type { Ballot } from "./ballot.js";
+import { endWithoutGrant, expireIfDue, type Moment, type Step } from "./ending.js";
+import { type EscalationState, withSnapshot } from "./state.js";
+import { loadStates, type States, saveStates } from "./store.js";
+import { grantIdIfAny } from "./view.js";
+import { castVote } from "./votes.js";
+
+export const NOT_FOUND = new Refusal("not_found", "No escalation with this id has been routed to you.");
+
+const FINDINGS = new Map<string | undefined, "succeeded" | "failed">([
+  ["took_effect", "succeeded"],
+  ["no_effect", "failed"],
+]);
+
+/** Some escalations, locked for one transaction. Every change to an escalation goes through here. */
+export class Docket {
+  readonly now: Date;
+  readonly #tx: Commit;
+  readonly #context: ServiceContext;
+  readonly #moment: Moment;
+  readonly #stored: States;
+  readonly #changed = new Map<string, EscalationState>();
+  readonly #issued: GrantRecord[] = [];
+  readonly #grantSteps: GrantStep[] = [];
+
+  private constructor(tx: Commit, context: ServiceContext, stored: States) {
+    // Read after the locks are held, so that a vote which waited for one is judged at the time that it counts.
+    this.now = context.clock.now();
+    this.#tx = tx;
+    this.#context = context;
+    this.#moment = { policy: context.policy(), now: this.now, signGrant: (claims) => context.signer.signGrant(claims) };
+    this.#stored = stored;
+  }
+
+  static async open(tx: Commit, context: ServiceContext, ids: readonly string[]): Promise<Docket> {
+    lock(tx, "escalations", ids);
+    return new Docket(tx, context, await loadStates(tx, ids));
+  }
+
+  /** As it stands now: if its time has run out, reading it expires it. Null once retention has removed it. */
+  current(id: string): EscalationState | null | undefined {
+    const state = this.#changed.get(id) ?? this.#stored.get(id);
+    return state && this.#take(expireIfDue(state, this.now));
+  }
+
+  route({ data, traceparent }: BusEvent<"escalation-routed">): void {
+    const { id } = data.escalation;
+    const before = this.#changed.get(id) ?? this.#stored.get(id);
+    const after = before === null ? null : withSnapshot(before, data, traceparent);
+    if (after && after !== before) this.#changed.set(id, after);
+  }
+
+  /** `repeat` is a vote that was already counted. */
+  vote(id: string, ballot: Ballot): { state: EscalationState; repeat: boolean } | Refusal {
+    const before = this.current(id);
+    const step = before ? castVote(before, ballot, this.#moment) : NOT_FOUND;
+    if (step instanceof Refusal) return step;
+    const state = this.#take(step);
+    const result = FINDINGS.get(state.decision?.option);
+    if (state.raised.confirms && result) {
+      this.#grantSteps.push({
+        id: state.raised.confirms.grant_id,
+        rule: (stored, { now }) =>
+          stored ? reportOutcome(stored, { result }, `reviewer:${ballot.reviewer}`, now) : NOT_FOUND,
+      });
+    }
+    return { state, repeat: step.events.length === 0 };
+  }
+
+  recordRefusal(escalation_id: string, { reviewer, via, vote, voteId }: Ballot, { code, detail }: Refusal): void {
+    const { raised, traceparent } = this.current(escalation_id) ?? {};
+    const subject = { agent: raised?.agent, proposal_id: raised?.proposal.id, escalation_id };
+    this.#tx.emit({
+      name: "vote-refused",
+      id: voteId === undefined ? randomUUID() : derivedId(via, voteId),
+      key: raised?.agent ?? escalation_id,
+      traceparent,
+      data: { ...subject, reviewer, via, disposition: vote.disposition, vote_id: voteId, code, detail },
+    });
+  }
+
+  /** Ends it if it is pending. If it is a permit, or a vote won the race, its grant is revoked unless it is used. */
+  withdraw({ agent, proposal_id, escalation_id }: BusEvent<"withdrawal-requested">["data"]): void {
+    const state = escalation_id === undefined ? undefined : this.current(escalation_id);
+    if (state?.status === "pending") {
+      this.#take(endWithoutGrant(state, "withdrawn", { by: [], at: this.now.toISOString() }));
+    } else if (escalation_id === undefined || (state && grantIdIfAny(state))) {
+      const known = { grant_id: grantIdOf(agent, proposal_id), agent, proposal_id };
+      this.#grantSteps.push({
+        id: known.grant_id,
+        rule: (stored, { now }) => revoke(stored, known, `agent:${agent}`, now),
+      });
+    }
+  }
+
+  async close(): Promise<void> {
+    const routed = [...this.#changed].filter(([id, { snapshot }]) => snapshot !== this.#stored.get(id)?.snapshot);
+    saveStates(this.#tx, [...this.#changed.values()], (id) => !this.#stored.has(id));
+    insertIssued(this.#tx, this.#issued);
+    if (this.#grantSteps.length > 0) await changeGrants(this.#tx, this.#context.clock, this.#grantSteps);
+    this.#tx.afterCommit(() => this.#context.waiters.wake(routed.map(([id]) => id)));
+  }
+
+  #take({ state, events, grant }: Step): EscalationState {
+    if (events.length > 0) this.#changed.set(state.raised.id, state);
+    if (grant) this.#issued.push({ ...unusedGrant(grant), owner: state.raised.owner, traceparent: state.traceparent });
+    this.#tx.emit(...events);
+    return state;
+  }
+}

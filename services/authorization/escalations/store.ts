@@ -1,0 +1,128 @@
+import type { Queryable, Transaction } from "../../../platform/db/database.js";
+import { RETENTION_BATCH } from "../../../platform/db/retention.js";
+import type { BusEvent } from "../../../schemas/events/envelope.js";
+import type { EscalationStatus } from "../../../schemas/state.js";
+import { shortened, visibleLine } from "../../../schemas/visible.js";
+import { deadlineOf, type EscalationState, reviewersOf } from "./state.js";
+import { toState } from "./view.js";
+
+export const DUE_BATCH = 200;
+const MAX_PAGE_BYTES = 16 * 1024 * 1024;
+
+/** By id. Null is an escalation that ended so long ago that retention has removed it. */
+export type States = Map<string, EscalationState | null>;
+
+export async function loadStates(db: Queryable, ids: readonly string[]): Promise<States> {
+  const rows = await db.query<{ id: string; raised: string; state: string }>(
+    `select id, raised, state from "authorization".escalations where id = any($1::text[])`,
+    [ids],
+  );
+  return new Map(rows.map((row) => [row.id, row.raised ? toState(row) : null]));
+}
+
+function summaryOf({ raised: { id, agent, proposal, report } }: EscalationState): string {
+  const { verb, target, counterparty, amount } = report.operation ?? {};
+  const words = [id, agent, proposal.id, proposal.run, verb, amount?.value, amount?.currency, target, counterparty];
+  return shortened(visibleLine([...words, proposal.question?.situation].flat().join(" ")), 2000).toLowerCase();
+}
+
+/** `isNew` says which have no row yet. For the others the large body that never changes is not sent again. */
+export function saveStates(tx: Transaction, states: readonly EscalationState[], isNew: (id: string) => boolean): void {
+  if (states.length === 0) return;
+  tx.write(
+    `insert into "authorization".escalations (id, agent, status, reviewers, raised_at, expires_at, ended_at, summary, raised, state)
+     select id, agent, status, string_to_array(reviewers, ' '), raised_at, expires_at, ended_at, summary, raised, state
+     from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::timestamptz[],
+       $8::text[], $9::text[], $10::text[]) as given (id, agent, status, reviewers, raised_at, expires_at, ended_at, summary, raised, state)
+     on conflict (id) do update set status = excluded.status, reviewers = excluded.reviewers,
+       expires_at = excluded.expires_at, ended_at = excluded.ended_at, state = excluded.state`,
+    [
+      states.map(({ raised }) => raised.id),
+      states.map(({ raised }) => raised.agent),
+      states.map(({ status }) => status),
+      states.map((state) => reviewersOf(state).join(" ")),
+      states.map(({ raised }) => raised.raised_at),
+      states.map(deadlineOf),
+      states.map(({ decision }) => decision?.at ?? null),
+      states.map((state) => (isNew(state.raised.id) ? summaryOf(state) : "")),
+      states.map(({ raised }) => (isNew(raised.id) ? JSON.stringify(raised) : null)),
+      states.map((state) => JSON.stringify({ ...state, raised: undefined })),
+    ],
+  );
+}
+
+/** A page of large escalations is cut short: `more` then says that there are others, as it does after a full page. */
+export async function listStates(
+  db: Queryable,
+  reviewers: readonly string[] | undefined,
+  { status, after = "0", limit }: { status?: EscalationStatus; after?: string; limit: number },
+): Promise<{ rows: { seq: number; state: EscalationState }[]; more: boolean }> {
+  const ofStatus = status === "pending" ? "status = 'pending' and status = $4" : "status = coalesce($4, status)";
+  const found = await db.query<{ seq: number; raised: string | null; state: string }>(
+    `select seq, state, case when sum(octet_length(raised)) over (order by seq) < ${MAX_PAGE_BYTES} then raised end as raised
+     from (
+       select seq, raised, state from "authorization".escalations
+       where seq > $1 and raised is not null and ($3::text[] is null or reviewers && $3::text[]) and ${ofStatus}
+       order by seq limit $2
+     ) as page order by seq`,
+    [Number(after), limit + 1, reviewers ?? null, status ?? null],
+  );
+  const rows = found
+    .slice(0, limit)
+    .flatMap(({ seq, raised, state }) => (raised ? [{ seq, state: toState({ raised, state }) }] : []));
+  return { rows, more: rows.length < found.length };
+}
+
+export type EarlyEvent = BusEvent<"vote-submitted" | "withdrawal-requested">;
+
+export interface Early {
+  event: EarlyEvent;
+  dueAt: Date | null;
+}
+
+/** Removes and returns what was waiting for these escalations, in the order in which it was sent. */
+export async function takeEarly(tx: Transaction, ids: readonly string[]): Promise<Early[]> {
+  const rows = await tx.query<{ event: string; due_at: Date | null }>(
+    `delete from "authorization".early where escalation_id = any($1::text[]) returning event, due_at`,
+    [ids],
+  );
+  const waiting = rows.map(({ event, due_at }): Early => ({ event: JSON.parse(event), dueAt: due_at }));
+  return waiting.sort((a, b) => Date.parse(a.event.time) - Date.parse(b.event.time));
+}
+
+export function keepEarly(tx: Transaction, waiting: readonly Early[]): void {
+  if (waiting.length === 0) return;
+  tx.write(`insert into "authorization".early select * from unnest($1::text[], $2::text[], $3::timestamptz[])`, [
+    waiting.map(({ event }) => event.data.escalation_id),
+    waiting.map(({ event }) => JSON.stringify(event)),
+    waiting.map(({ dueAt }) => dueAt),
+  ]);
+}
+
+/** The escalations that have run out, or for which a vote has waited long enough. */
+export async function dueIds(db: Queryable, now: Date): Promise<string[]> {
+  const rows = await db.query<{ id: string }>(
+    `(select id from "authorization".escalations where status = 'pending' and expires_at <= $1 order by expires_at limit ${DUE_BATCH})
+     union all (select escalation_id from "authorization".early where due_at <= $1 order by due_at limit ${DUE_BATCH})`,
+    [now],
+  );
+  return rows.map(({ id }) => id);
+}
+
+export async function pendingLoad(db: Queryable): Promise<{ count: number; oldest: Date | null }> {
+  const [row] = await db.query<{ count: number; oldest: Date | null }>(
+    `select count(*), min(raised_at) as oldest from "authorization".escalations where status = 'pending'`,
+  );
+  return row ?? { count: 0, oldest: null };
+}
+
+export async function removeOldBodies(db: Queryable, cutoff: Date): Promise<number> {
+  const rows = await db.query(
+    `update "authorization".escalations set raised = null, state = null, summary = '' where id = any(array(
+       select id from "authorization".escalations where ended_at < $1 and raised is not null
+       limit ${RETENTION_BATCH} for update skip locked
+     )) returning 1`,
+    [cutoff],
+  );
+  return rows.length;
+}

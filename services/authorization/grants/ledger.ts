@@ -1,0 +1,44 @@
+import type { Commit } from "../../../platform/bus/service.js";
+import type { Clock } from "../../../platform/db/clock.js";
+import { lock } from "../../../platform/db/locks.js";
+import { Refusal } from "../../../schemas/errors.js";
+import type { GrantRecord } from "./record.js";
+import type { Change, Surroundings } from "./rules.js";
+import { loadGrants, loadHolds, saveGrants } from "./store.js";
+
+/** Something to do to one grant. `digest` asks whether that action is held. */
+export interface GrantStep {
+  id: string;
+  digest?: string;
+  rule(stored: GrantRecord | undefined, surroundings: Surroundings): Change | Refusal;
+}
+
+/** Runs the steps one after another under the grants' locks, which is why a grant is redeemed once. */
+export async function changeGrants(
+  tx: Commit,
+  clock: Clock,
+  steps: readonly GrantStep[],
+): Promise<(GrantRecord | Refusal)[]> {
+  const ids = steps.map(({ id }) => id);
+  lock(tx, "grants", ids);
+  const [grants, { unconfirmed, fence }] = await Promise.all([
+    loadGrants(tx, ids),
+    loadHolds(
+      tx,
+      steps.flatMap(({ digest }) => digest ?? []),
+    ),
+  ]);
+  const surroundings = { now: clock.now(), unconfirmed, fence };
+  const changed = new Map<string, GrantRecord>();
+  const results = steps.map(({ id, rule }) => {
+    const change = rule(changed.get(id) ?? grants.get(id), surroundings);
+    if (change instanceof Refusal) return change;
+    const { grant, events } = change;
+    if (events.length > 0) changed.set(id, grant);
+    if (grant.outcome?.result === "unknown" && grant.claims) unconfirmed.add(grant.claims.digest);
+    tx.emit(...events);
+    return grant;
+  });
+  saveGrants(tx, [...changed.values()]);
+  return results;
+}

@@ -1,0 +1,40 @@
+import type { GrantClaims, GrantUse } from "../../../schemas/grant.js";
+
+/** What authorization knows of one grant. An operator can revoke a permit's by its id alone, and then it has no `claims`. */
+export interface GrantRecord extends GrantUse {
+  claims?: Pick<GrantClaims, "sub" | "proposal_id" | "escalation_id" | "digest" | "basis" | "approvers">;
+  owner?: string;
+  /** The id of the key that redeemed it, and the execution that it was redeemed for. */
+  keyId?: string;
+  attempt?: string;
+  /** With no outcome by then, the outcome is unknown. */
+  confirmBy?: string;
+  traceparent?: string;
+}
+
+export function unusedGrant({
+  jti,
+  sub,
+  proposal_id,
+  escalation_id,
+  digest,
+  basis,
+  approvers,
+  exp,
+}: GrantClaims): GrantRecord {
+  return {
+    grant_id: jti,
+    status: "unused",
+    expires_at: new Date(exp * 1000).toISOString(),
+    claims: { sub, proposal_id, escalation_id, digest, basis, approvers },
+  };
+}
+
+export function toUse({ grant_id, status, expires_at, by, at, outcome }: GrantRecord): GrantUse {
+  return { grant_id, status, expires_at, by, at, outcome };
+}
+
+export function dueAt({ status, expires_at, outcome, confirmBy }: GrantRecord): string | undefined {
+  if (status === "unused") return expires_at;
+  return status === "redeemed" && !outcome ? confirmBy : undefined;
+}

@@ -1,0 +1,89 @@
+import { derivedId } from "../../../schemas/ids.js";
+import type { EscalatingCode, Need } from "../../../schemas/reasons.js";
+import type { EscalationStatus } from "../../../schemas/state.js";
+
+/** What history matches a proposal by. It holds hashes, and no arguments. */
+export interface Subject {
+  agent: string;
+  mandateId: string;
+  run?: string;
+  digest: string;
+  /** A digest of the action alone, which is the same whichever agent proposes it. */
+  action: string;
+  verb: string;
+  /** A hash of the target. With no target, `action` stands in. */
+  target?: string;
+}
+
+/** What the gate remembers of one escalation. Its events can arrive in any order, so each sets only its own fields. */
+export interface Entry extends Subject {
+  id: string;
+  proposalId: string;
+  triggers: { code: EscalatingCode; need: Need }[];
+  evidenceRounds: number;
+  status: EscalationStatus;
+  endedAt?: string;
+  /** The answer, if a reviewer picked one. */
+  option?: string;
+  narrowedDigest?: string;
+  grantExpiresAt?: string;
+  grantSpent?: boolean;
+  /** For the gate's own question: the grant whose outcome is unknown, and whether that has been settled. */
+  confirms?: { grantId: string; settled: boolean };
+}
+
+/** Under `key`, later proposals meet this entry until `repeat_window` after `until`. */
+export interface Mark {
+  key: string;
+  until: Date;
+}
+
+export const LIVE = new Date("9999-01-01T00:00:00Z");
+
+/** The keys of history for one subject, in its agent's own history or in its whole mandate's. */
+export function keysOf(subject: Subject, shared: boolean): Record<"hold" | "follow" | "action", string> {
+  const scope = shared ? `mandate:${subject.mandateId}` : `agent:${subject.agent}`;
+  const action = shared ? subject.action : subject.digest;
+  return {
+    hold: derivedId("hold", scope, subject.target ?? action),
+    follow: derivedId("follow", scope, subject.verb.toLowerCase(), subject.target ?? action),
+    action: derivedId("action", scope, action),
+  };
+}
+
+/** A digest is a hash of the agent too, so its start serves as a key. */
+export function digestKey(digest: string): string {
+  return digest.slice("sha256:".length, "sha256:".length + 32);
+}
+
+export function runKey({ agent, run }: Subject): string | undefined {
+  return run === undefined ? undefined : derivedId("run", agent, run);
+}
+
+export function holdsItsRun({ status, triggers }: Entry): boolean {
+  return status === "pending" && triggers.some(({ code }) => code === "security_flag" || code === "ethical_concern");
+}
+
+export function hasGrant(status: EscalationStatus): boolean {
+  return status === "approved" || status === "narrowed";
+}
+
+/** Both scopes are always marked, so that switching `shared_history` on or off forgets nothing. */
+export function marksOf(entry: Entry): Mark[] {
+  const scopes = [keysOf(entry, false), keysOf(entry, true)];
+  const ended = entry.endedAt ? new Date(entry.endedAt) : LIVE;
+  const marks = (keys: (string | undefined)[], until: Date): Mark[] =>
+    keys.flatMap((key) => (key ? [{ key, until }] : []));
+  const run = marks(entry.option === "stop" || holdsItsRun(entry) ? [runKey(entry)] : [], LIVE);
+  const each = (kind: "hold" | "follow" | "action"): string[] => scopes.map((keys) => keys[kind]);
+
+  if (entry.confirms) {
+    if (!entry.confirms.settled) return [...run, ...marks(each("action"), LIVE)];
+    return [...run, ...marks(entry.option === "took_effect" ? each("action") : [], ended)];
+  }
+  if (entry.status === "pending") return [...run, ...marks([digestKey(entry.digest), ...each("hold")], LIVE)];
+  if (!hasGrant(entry.status)) return [...run, ...marks([digestKey(entry.digest), ...each("follow")], ended)];
+  if (entry.grantSpent || !entry.grantExpiresAt) return [];
+  const digests = [entry.digest, entry.narrowedDigest].map((digest) => digest && digestKey(digest));
+  return marks(digests, new Date(entry.grantExpiresAt));
+}

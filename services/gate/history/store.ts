@@ -1,0 +1,48 @@
+import { columns } from "../../../platform/db/columns.js";
+import type { Queryable, Transaction } from "../../../platform/db/database.js";
+import { type Entry, marksOf } from "./entry.js";
+import { History } from "./rules.js";
+
+/** A whole fleet can be pending on one target. The latest few entries under a key say all that the rest would. */
+const MAX_ENTRIES_A_KEY = 32;
+
+export async function loadHistory(db: Queryable, keys: readonly string[], endedAfter: Date): Promise<History> {
+  if (keys.length === 0) return new History([]);
+  const rows = await db.query<{ key: string; entry: string }>(
+    `select replace(key::text, '-', '') as key, (select entry from gate.history where id = escalation_id)
+     from unnest($1::uuid[]) as key, lateral (
+       select escalation_id from gate.marks as mark where mark.key = key.key and until > $2
+       order by until desc limit ${MAX_ENTRIES_A_KEY}
+     ) as marked`,
+    [[...new Set(keys)], endedAfter],
+  );
+  return new History(rows.map(({ key, entry }) => ({ key, entry: JSON.parse(entry) })));
+}
+
+export async function loadEntries(db: Queryable, ids: readonly string[]): Promise<Map<string, Entry>> {
+  if (ids.length === 0) return new Map();
+  const rows = await db.query<{ id: string; entry: string }>("select * from gate.history where id = any($1::text[])", [
+    ids,
+  ]);
+  return new Map(rows.map(({ id, entry }) => [id, JSON.parse(entry)]));
+}
+
+export function saveEntries(tx: Transaction, entries: readonly Entry[]): void {
+  if (entries.length === 0) return;
+  const marks = entries.flatMap((entry) => marksOf(entry).map((mark) => ({ ...mark, id: entry.id })));
+  tx.write(
+    `with unmarked as (delete from gate.marks where escalation_id = any($1::text[])),
+       marked as (insert into gate.marks select * from unnest($3::uuid[], $4::timestamptz[], $5::text[]))
+     insert into gate.history select * from unnest($1::text[], $2::text[])
+     on conflict (id) do update set entry = excluded.entry`,
+    [
+      entries.map(({ id }) => id),
+      entries.map((entry) => JSON.stringify(entry)),
+      ...columns(marks, "key", "until", "id"),
+    ],
+  );
+}
+
+export function removeOldMarks(tx: Transaction, escalationIds: readonly string[], endedBefore: Date): void {
+  tx.write("delete from gate.marks where escalation_id = any($1::text[]) and until < $2", [escalationIds, endedBefore]);
+}

@@ -1,0 +1,23 @@
+import type { ServiceContext } from "../../platform/bus/service.js";
+import { teamsOf } from "../../policy/people.js";
+import { derivedId } from "../../schemas/ids.js";
+
+const CHECK_INTERVAL_MS = 500;
+
+/** Puts each configuration on the record, so that the audit can show a mandate and the teams as they stood on the day. */
+export function announceMandates({ every, policy, commit, clock }: ServiceContext): void {
+  let announced: string | undefined;
+  every(CHECK_INTERVAL_MS, async () => {
+    const loaded = policy();
+    if (loaded.version === announced) return;
+    const loadedAt = clock.now().toISOString();
+    const common = { tools: loaded.config.tools, teams: teamsOf(loaded) };
+    await commit(async (tx) => {
+      for (const { ref, source } of loaded.mandates) {
+        const data = { mandate: ref, text: source, ...common };
+        tx.emit({ name: "mandate-loaded", id: derivedId(ref.version, loadedAt), key: ref.id, data });
+      }
+    });
+    announced = loaded.version;
+  });
+}

@@ -1,0 +1,107 @@
+import type { ServiceContext } from "../../../platform/bus/service.js";
+import { batched } from "../../../platform/db/batcher.js";
+import { toPage } from "../../../platform/http/paging.js";
+import { withInlineMandate } from "../../../policy/compile.js";
+import { judge } from "../../../policy/judge.js";
+import { Refusal } from "../../../schemas/errors.js";
+import type { NewEvent } from "../../../schemas/events/envelope.js";
+import { escalationIdOf } from "../../../schemas/ids.js";
+import { RESERVED_ID_PREFIX } from "../../../schemas/proposal.js";
+import { gateRoutes, MAX_WAIT_SECONDS } from "../../../schemas/routes/gate.js";
+import type { ProposalState } from "../../../schemas/state.js";
+import { loadEvidence } from "../evidence/load.js";
+import { takeTurns } from "../turns.js";
+import type { Submission } from "./candidate.js";
+import { withdrawalEvent } from "./events.js";
+import { judgeAll } from "./judging.js";
+import { isWhole, refOf, toState, type WholeRecord } from "./record.js";
+import { listRecords, loadRecords } from "./store.js";
+
+const NOT_FOUND = new Refusal("not_found", "This agent has no proposal with this id.");
+const NOTICE =
+  "This is no approval. It ignores limits and history, nothing was recorded, and nobody was asked. Propose the action to get a grant.";
+
+export function serveProposals(context: ServiceContext): void {
+  const { http, db, commit, clock, policy, waiters, signer, publicUrl } = context;
+  const stateOf = (record: WholeRecord): ProposalState => toState(record, signer, publicUrl());
+
+  const submit = batched((submissions: Submission[]) =>
+    commit((tx) => {
+      const today = policy();
+      takeTurns(
+        tx,
+        today,
+        submissions.map(({ agent }) => agent),
+      );
+      return judgeAll(tx, context, today, submissions);
+    }),
+  );
+  const read = batched(async (refs: { agent: string; id: string }[]) => {
+    const records = await loadRecords(db, refs);
+    return refs.map((ref) => records.get(refOf(ref)));
+  });
+  const emit = batched((events: NewEvent[]) =>
+    commit(async (tx) => {
+      tx.emit(...events);
+      return events;
+    }),
+  );
+
+  async function awaited(
+    agent: string,
+    id: string,
+    seconds = 0,
+    hangUp?: (listener: () => void) => void,
+  ): Promise<ProposalState | Refusal> {
+    const wait = { waitMs: Math.min(seconds, MAX_WAIT_SECONDS) * 1000, hangUp };
+    const record = await waiters.until(
+      escalationIdOf(agent, id),
+      wait,
+      () => read({ agent, id }),
+      (found) => found?.status !== "pending",
+    );
+    return isWhole(record) ? stateOf(record) : NOT_FOUND;
+  }
+
+  http.serve(gateRoutes.propose, async ({ principal: { name: agent }, body, query, traceparent, hangUp }) => {
+    const record = await submit({ agent, proposal: body, via: "http", traceparent });
+    if (record instanceof Refusal) return record;
+    return record.status === "pending" && query.wait ? awaited(agent, body.id, query.wait, hangUp) : stateOf(record);
+  });
+
+  http.serve(gateRoutes.getProposal, ({ principal, params, query, hangUp }) =>
+    awaited(principal.name, params.id, query.wait, hangUp),
+  );
+
+  http.serve(gateRoutes.listProposals, async ({ principal, query }) =>
+    toPage(await listRecords(db, principal.name, { ...query, limit: query.limit + 1 }), query.limit, stateOf),
+  );
+
+  http.serve(gateRoutes.withdraw, async ({ principal: { name: agent }, params: { id }, traceparent }) => {
+    const state = await awaited(agent, id);
+    if (state instanceof Refusal) return state;
+    if (id.startsWith(RESERVED_ID_PREFIX)) {
+      return new Refusal("forbidden", "This is the bus's own question. To end it, report the action's outcome.");
+    }
+    if (state.status === "pending" || state.grant)
+      await emit({ ...withdrawalEvent(agent, id, state.escalation?.id), traceparent });
+    return state;
+  });
+
+  http.serve(gateRoutes.check, async ({ principal: { name: agent }, body: { proposal, mandate } }) => {
+    const now = clock.now();
+    const asked = mandate ? withInlineMandate(policy(), mandate) : policy();
+    const { facts, findSource } = await loadEvidence(db, policy(), [proposal], now);
+    const { verdict } = judge(asked, { agent, proposal, facts: facts[0], findSource, now });
+    return { ...verdict, advisory: true as const, notice: NOTICE };
+  });
+
+  http.serve(
+    gateRoutes.runEvent,
+    async ({ principal, params: { run }, body: { id, type, ...fields }, traceparent }) => {
+      const source = `agent:${principal.name}`;
+      await emit({ name: type, id, source, key: principal.name, traceparent, data: { run, ...fields } } as NewEvent);
+      return { id };
+    },
+  );
+}

@@ -1,0 +1,44 @@
+import type { Policy } from "../../policy/compile.js";
+import { notifierReviewers } from "../../policy/people.js";
+import type { ReachedTier } from "../../schemas/escalation.js";
+import type { BusEvent } from "../../schemas/events/envelope.js";
+
+/** What the notifiers have said of each delivery. `tried` is one that is known to exist, and has no result yet. */
+export type Deliveries = { reviewer: string; channel: string; result: "tried" | "sent" | "failed" }[];
+
+export type DeliveryEvent = BusEvent<"notification-sent" | "notification-failed">;
+
+export function afterDelivery(deliveries: Deliveries, event: DeliveryEvent, policy: Policy): Deliveries {
+  const [role, name = ""] = event.source.split(":");
+  const own = role === "service";
+  // A team's notifier speaks only for its own channel and its own reviewers.
+  if (!own && !notifierReviewers(policy, name).includes(event.data.reviewer)) return deliveries;
+  const failure = event.name === "notification-failed" ? event.data : undefined;
+  const result = failure ? (failure.permanent ? "failed" : "tried") : "sent";
+  const news: Deliveries = [
+    { reviewer: event.data.reviewer, channel: own ? event.data.channel : name, result },
+    ...(own ? (failure?.deliveries ?? []) : []).map((delivery) => ({ ...delivery, result: "tried" as const })),
+  ];
+  const rank = ["tried", "failed", "sent"];
+  const best = new Map<string, Deliveries[number]>();
+  for (const delivery of [...deliveries, ...news].sort((a, b) => rank.indexOf(a.result) - rank.indexOf(b.result))) {
+    best.set(`${delivery.reviewer}\n${delivery.channel}`, delivery);
+  }
+  return [...best.values()];
+}
+
+/** Whether the tier's deliveries were tried and all failed for good. Having none is no failure. */
+export function unreachable(tier: ReachedTier, deliveries: Deliveries, policy: Policy): boolean {
+  const theirs = deliveries.filter(({ reviewer }) => tier.reviewers.includes(reviewer));
+  const awaited = Object.keys(policy.config.notifiers)
+    .filter((channel) => tier.notify?.includes(channel) ?? true)
+    .flatMap((channel) => notifierReviewers(policy, channel).map((reviewer) => ({ reviewer, channel })))
+    .filter(({ reviewer }) => tier.reviewers.includes(reviewer));
+  return (
+    theirs.length > 0 &&
+    theirs.every(({ result }) => result === "failed") &&
+    awaited.every((wanted) =>
+      theirs.some(({ reviewer, channel }) => reviewer === wanted.reviewer && channel === wanted.channel),
+    )
+  );
+}

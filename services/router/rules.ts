@@ -1,0 +1,122 @@
+import type { Policy } from "../../policy/compile.js";
+import { chooseRoutes } from "../../policy/routes.js";
+import type { RaisedEscalation, ReachedTier } from "../../schemas/escalation.js";
+import type { BusEvent, NewEvent } from "../../schemas/events/envelope.js";
+import { derivedId } from "../../schemas/ids.js";
+import { afterDelivery, type Deliveries, type DeliveryEvent, unreachable } from "./reach.js";
+import { handOver, openReview, type RoutedReview, tiersLeft, toReview } from "./review.js";
+
+export interface Routing {
+  escalation: RaisedEscalation;
+  snapshot: number;
+  reviews: RoutedReview[];
+  /** The reviews that had their quorum after the latest vote seen. Nobody more is troubled for those. */
+  met: { vote: number; reviews: string[] };
+  deliveries: Deliveries;
+  traceparent?: string;
+}
+
+export interface Step {
+  routing: Routing;
+  events: NewEvent[];
+}
+
+function currentTier({ tiers }: RoutedReview): ReachedTier {
+  return tiers.at(-1) as ReachedTier;
+}
+
+function isOpen({ met }: Routing, review: RoutedReview, now: Date): boolean {
+  return !met.reviews.includes(review.id) && now < new Date(review.expiresAt);
+}
+
+function announced(before: Routing, reviews: RoutedReview[]): Step {
+  const routing = { ...before, reviews, snapshot: before.snapshot + 1 };
+  const { escalation, snapshot, traceparent } = routing;
+  const unmet = reviews.filter(({ id }) => !routing.met.reviews.includes(id));
+  const [expires_at = escalation.raised_at] = unmet.map(({ expiresAt }) => expiresAt).sort();
+  const data = { snapshot, escalation, reviews: reviews.map(toReview), expires_at };
+  return {
+    routing,
+    events: [
+      { name: "escalation-routed", id: `${escalation.id}:${snapshot}`, key: escalation.agent, traceparent, data },
+    ],
+  };
+}
+
+function withReviews(routing: Routing, reviews: RoutedReview[]): Step {
+  const moved = reviews.some(({ tiers }, index) => tiers.length !== routing.reviews[index]?.tiers.length);
+  return moved ? announced(routing, reviews) : { routing: { ...routing, reviews }, events: [] };
+}
+
+export function route(
+  { data: escalation, traceparent }: BusEvent<"escalation-raised">,
+  policy: Policy,
+  now: Date,
+): Step {
+  const { agent, report } = escalation;
+  const chosen = chooseRoutes(policy, {
+    agent,
+    action: report.action ?? undefined,
+    operation: report.operation,
+    facts: report.facts?.values,
+    reasons: report.triggers,
+  });
+  const reviews = chosen.map((choice) => openReview(choice.need, choice.route, escalation, policy, now));
+  return announced(
+    { escalation, snapshot: 0, reviews, met: { vote: 0, reviews: [] }, deliveries: [], traceparent },
+    reviews,
+  );
+}
+
+/** Hands over and reminds. A tier starts when it fell due, even if the router was down then. */
+export function onTime(routing: Routing, policy: Policy, now: Date): Step {
+  const { escalation, traceparent } = routing;
+  const reminders: NewEvent[] = [];
+  const reviews = routing.reviews.map((before) => {
+    if (!isOpen(routing, before, now)) return before;
+    let review = before;
+    while (tiersLeft(review) > 0 && new Date(currentTier(review).ends_at) <= now) {
+      review = handOver(review, escalation, policy, new Date(currentTier(review).ends_at));
+    }
+    if (!review.remindAt || now < new Date(review.remindAt)) return review;
+    // A tier that is only now being told needs no reminder.
+    if (review === before) {
+      const id = derivedId(escalation.id, review.id, review.tiers.length);
+      const data = { escalation_id: escalation.id, review: review.id, tier: currentTier(review) };
+      reminders.push({ name: "reminder-due", id, key: escalation.agent, traceparent, data });
+    }
+    return { ...review, remindAt: undefined };
+  });
+  const step = withReviews(routing, reviews);
+  return { ...step, events: [...step.events, ...reminders] };
+}
+
+function handOverWhere(routing: Routing, policy: Policy, now: Date, wanted: (review: RoutedReview) => boolean): Step {
+  const reviews = routing.reviews.map((review) =>
+    isOpen(routing, review, now) && wanted(review) ? handOver(review, routing.escalation, policy, now) : review,
+  );
+  return withReviews(routing, reviews);
+}
+
+export function onVote(routing: Routing, { data: vote }: BusEvent<"vote-recorded">, policy: Policy, now: Date): Step {
+  const met = vote.number > routing.met.vote ? { vote: vote.number, reviews: vote.reviews_met } : routing.met;
+  // A pass is of one tier, so two people who pass at once don't skip the next.
+  const passed = ({ id, tiers }: RoutedReview): boolean =>
+    vote.passed?.some(({ review, tier }) => review === id && tier === tiers.length) ?? false;
+  return handOverWhere({ ...routing, met }, policy, now, passed);
+}
+
+export function onDelivery(routing: Routing, event: DeliveryEvent, policy: Policy, now: Date): Step {
+  const deliveries = afterDelivery(routing.deliveries, event, policy);
+  return handOverWhere({ ...routing, deliveries }, policy, now, (review) =>
+    unreachable(currentTier(review), deliveries, policy),
+  );
+}
+
+export function dueAt(routing: Routing, now: Date): Date | undefined {
+  const [next] = routing.reviews
+    .filter((review) => isOpen(routing, review, now))
+    .flatMap((review) => [review.remindAt ?? [], tiersLeft(review) > 0 ? currentTier(review).ends_at : []].flat())
+    .sort();
+  return next === undefined ? undefined : new Date(next);
+}
