@@ -1,33 +1,41 @@
 import type { Service } from "../../platform/bus/service.js";
 import { announceCalibrations } from "./calibration-updates.js";
 import { READS, type Reads } from "./counting/batch.js";
+import { serveDashboard } from "./dashboard/routes.js";
 import { ingest } from "./ingest.js";
 import { analyticsMetrics } from "./metrics.js";
 import { prune } from "./retention.js";
 import { serveRoutes } from "./routes.js";
-import { MIGRATIONS } from "./tables.js";
+import { endedSessions, MIGRATIONS } from "./tables.js";
 
 const LINGER_MS = 400;
 const ANNOUNCE_EVERY_MS = 3000;
 const PRUNE_EVERY_MS = 60_000;
 
-export const service: Service<Reads> = {
+export const service: Service<Reads | "sessions-ended"> = {
   name: "analytics",
   migrations: MIGRATIONS,
-  reads: READS,
+  reads: [...READS, "sessions-ended"],
 
   start(context): void {
     const { clock, commit, policy } = context;
     const observe = analyticsMetrics(context.metrics);
     context.consume({
       lingerMs: LINGER_MS,
+      idempotent: ["sessions-ended"],
       async handle(tx, events): Promise<void> {
-        const additions = await ingest(tx, events);
+        const additions = await ingest(
+          tx,
+          events.filter((event) => event.name !== "sessions-ended"),
+        );
+        const endings = events.filter((event) => event.name === "sessions-ended").map(({ data }) => data);
+        endedSessions.record(tx, endings, clock.now());
         tx.afterCommit(() => observe(additions));
       },
     });
     context.every(ANNOUNCE_EVERY_MS, () => commit((tx) => announceCalibrations(tx, () => clock.now())));
     context.every(PRUNE_EVERY_MS, () => commit((tx) => prune(tx, policy().config.settings.retention, clock.now())));
     serveRoutes(context);
+    serveDashboard(context);
   },
 };

@@ -3,6 +3,7 @@ import type { Queryable, Transaction } from "../../platform/db/database.js";
 import type { RunView } from "../../schemas/routes/analytics.js";
 import { type Case, isClosed } from "./counting/case.js";
 import { FINDINGS } from "./counting/case-postings.js";
+import type { Range } from "./counting/grains.js";
 import type { Posting } from "./counting/posting.js";
 import { type Run, runIdOf, type Unit } from "./counting/run.js";
 
@@ -52,6 +53,21 @@ export function saveCases(tx: Transaction, cases: ReadonlyMap<string, Case>): vo
        (excluded.state, excluded.closed_ms, excluded.verdict_ms, excluded.tool, excluded.refused)`,
     columns(rows, "id", "state", "closedMs", "verdictMs", "tool", "refused"),
   );
+}
+
+async function casesWhere(db: Queryable, condition: string, params: unknown[]): Promise<Case[]> {
+  const rows = await db.query<{ state: string }>(`select state from analytics.cases where ${condition}`, params);
+  return rows.map(({ state }) => JSON.parse(state));
+}
+
+/** The newest that a person approved, narrowed or rejected. */
+export function latestDecided(db: Queryable, { fromMs, toMs }: Range, limit: number): Promise<Case[]> {
+  const condition = "verdict_ms >= $1 and verdict_ms < $2 order by verdict_ms desc, id desc limit $3";
+  return casesWhere(db, condition, [fromMs, toMs, limit]);
+}
+
+export function refusedCalls(db: Queryable, tool: string, limit: number): Promise<Case[]> {
+  return casesWhere(db, "refused and tool = $1 limit $2", [tool.toLowerCase(), limit]);
 }
 
 export function saveRuns(tx: Transaction, runs: ReadonlyMap<string, Run>): void {

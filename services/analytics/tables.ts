@@ -1,3 +1,7 @@
+import { EndedSessions } from "../../platform/http/pages/ended-sessions.js";
+
+export const endedSessions = new EndedSessions("analytics");
+
 export const MIGRATIONS = [
   `
   -- One row. A writer locks it first: all writers add to the same totals, so they would take turns anyway.
@@ -52,5 +56,6 @@ export const MIGRATIONS = [
   );
   create index on analytics.units (last_ms);
 
-  create table analytics.changed_calibrations (key text collate "C" primary key);`,
+  create table analytics.changed_calibrations (key text collate "C" primary key);
+  ${endedSessions.table}`,
 ];

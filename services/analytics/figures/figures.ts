@@ -20,12 +20,17 @@ export function verdictFigures(
   return { proposals, permitted, denied, escalated, escalation_rate: rate(escalated, proposals) };
 }
 
+/** A run has one agent and one level, but no one tool or clause. */
+export function countsRuns(dimension: Dimension): boolean {
+  return dimension === "all" || dimension === "agent" || dimension === "level";
+}
+
 export function figuresOf(sums: Sums, dimension: Dimension): Figures {
   const count = (...measures: string[]): number => sums.count(...measures);
   const verdicts = verdictFigures(sums);
-  // A run has no one tool or clause, and of an outcome only its agent is known.
+  // Of an outcome, only its agent is known.
   const hasOutcomes = dimension === "all" || dimension === "agent";
-  const hasRuns = hasOutcomes || dimension === "level";
+  const hasRuns = countsRuns(dimension);
   return {
     ...verdicts,
     denial_rate: rate(verdicts.denied, verdicts.proposals),

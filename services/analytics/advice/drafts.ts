@@ -1,0 +1,131 @@
+import Big from "big.js";
+import type { Queryable } from "../../../platform/db/database.js";
+import { compilePolicy, type Policy } from "../../../policy/compile.js";
+import { actionVariables } from "../../../policy/condition.js";
+import { type Evaluation, evaluate } from "../../../policy/evaluate.js";
+import { Clause, type Mandate } from "../../../schemas/config.js";
+import { derivedId } from "../../../schemas/ids.js";
+import type { Draft } from "../../../schemas/routes/analytics.js";
+import type { Operation } from "../../../schemas/verdict.js";
+import type { Case, Replay } from "../counting/case.js";
+import type { Range } from "../counting/grains.js";
+import { latestDecided, refusedCalls } from "../store.js";
+import { busiestDay, highestAmount, kindOfCall, within } from "./narrow-clause.js";
+
+const MAX_REPLAYED = 1000;
+const MAX_REFUSALS = 2000;
+const MIN_APPROVALS = 10;
+const MAX_DRAFTS = 3;
+const MAX_KINDS_TRIED = 6;
+const SPOT_CHECK = 0.1;
+
+interface Approval {
+  replay: Replay;
+  operation: Operation;
+  atMs: number;
+}
+
+/** Approved calls that today's configuration would escalate by one clause, and that one narrow match covers. */
+interface Kind {
+  mandate: Mandate;
+  outer?: Clause;
+  match: Clause["match"];
+  irreversible: boolean;
+  approvals: Approval[];
+}
+
+/** Clauses for the calls that people always approve, each replayed against history. The mandate is never changed. */
+export async function draftClauses(db: Queryable, policy: Policy, range: Range, now: Date): Promise<Draft[]> {
+  const decided = await latestDecided(db, range, MAX_REPLAYED);
+  const refusalsByTool = new Map<string, Case[]>();
+  const drafts: Draft[] = [];
+  for (const kind of commonKinds(policy, decided, now).slice(0, MAX_KINDS_TRIED)) {
+    const [tool = ""] = kind.match.verb ?? [];
+    const refused = refusalsByTool.get(tool) ?? (await refusedCalls(db, tool, MAX_REFUSALS + 1));
+    refusalsByTool.set(tool, refused);
+    const refusals = refused.flatMap(({ escalation }) => escalation?.replay ?? []);
+    // Nothing is claimed of a refusal that was not replayed.
+    if (refused.length > MAX_REFUSALS || refusals.length < refused.length) continue;
+    const draft = draftFor(policy, kind, refusals, now);
+    if (draft) drafts.push({ ...draft, replayed: decided.length, refusals_checked: refusals.length });
+    if (drafts.length === MAX_DRAFTS) break;
+  }
+  return drafts;
+}
+
+function matchOf(policy: Policy, { action, facts }: Replay, evaluation: Evaluation): Clause["match"] | undefined {
+  const { verdict, tool, clause } = evaluation;
+  if (!tool || !verdict.operation || verdict.outcome !== "escalate") return undefined;
+  if (verdict.reasons.some(({ code }) => code === "requires_human")) return undefined;
+  const shell = policy.catalogue.tools.closest(verdict.operation.verb)?.shell;
+  const match = kindOfCall(verdict.operation, tool, shell?.run(actionVariables(action, facts?.values)));
+  return match && within(clause, match);
+}
+
+function commonKinds(policy: Policy, decided: readonly Case[], now: Date): Kind[] {
+  const kinds = new Map<string, Kind>();
+  for (const { escalation, decision, judged } of decided) {
+    const replay = escalation?.replay;
+    if (decision?.status !== "approved" || !replay?.onlyTheMandateAsked || !judged) continue;
+    const evaluation = evaluate(policy, { ...replay, now });
+    const { mandate, clause: outer, tool, verdict } = evaluation;
+    const match = matchOf(policy, replay, evaluation);
+    if (!match || !mandate || !verdict.operation) continue;
+    const key = JSON.stringify([mandate.ref.id, outer?.id, match]);
+    const irreversible = tool?.irreversible === true;
+    const kind = kinds.get(key) ?? { mandate: mandate.source, outer, match, irreversible, approvals: [] };
+    kind.approvals.push({ replay, operation: verdict.operation, atMs: judged.place.atMs });
+    kinds.set(key, kind);
+  }
+  return [...kinds.values()]
+    .filter(({ approvals }) => approvals.length >= MIN_APPROVALS)
+    .sort((a, b) => b.approvals.length - a.approvals.length);
+}
+
+function withClause(policy: Policy, { mandate, outer }: Kind, clause: Clause): Policy {
+  const clauses = mandate.clauses.toSpliced(outer ? mandate.clauses.indexOf(outer) : mandate.clauses.length, 0, clause);
+  const mandates = policy.config.mandates.map((each) => (each === mandate ? { ...mandate, clauses } : each));
+  return compilePolicy({ ...policy.config, mandates });
+}
+
+function clauseFor(kind: Kind, approvals: readonly Approval[]): Clause | undefined {
+  const { match, irreversible } = kind;
+  const value = highestAmount(approvals.map(({ operation }) => operation));
+  const narrowed = { ...match, ...(match.max_amount && { max_amount: { ...match.max_amount, value } }) };
+  return Clause.safeParse({
+    id: `usual-${match.verb?.[0]}-${derivedId(JSON.stringify(narrowed)).slice(0, 6)}`,
+    effect: "permit",
+    match: narrowed,
+    ...(irreversible && { preauthorized: true }),
+    limit: { count: busiestDay(approvals.map(({ atMs }) => atMs)), per: "1d", by: "mandate" },
+    spot_check: SPOT_CHECK,
+  }).data;
+}
+
+/** If the clause would permit a refused call, it is tried again for the amounts below every such call. */
+function draftFor(
+  policy: Policy,
+  kind: Kind,
+  refusals: readonly Replay[],
+  now: Date,
+): Omit<Draft, "replayed" | "refusals_checked"> | undefined {
+  let { approvals } = kind;
+  while (approvals.length >= MIN_APPROVALS) {
+    const clause = clauseFor(kind, approvals);
+    if (!clause) return undefined;
+    const drafted = withClause(policy, kind, clause);
+    const permitted = (replays: readonly Replay[]): Evaluation[] =>
+      replays
+        .map((replay) => evaluate(drafted, { ...replay, now }))
+        .filter(({ verdict }) => verdict.outcome === "permit" && verdict.clause === clause.id);
+    const escapes = permitted(refusals).map(({ verdict }) => new Big(verdict.operation?.amount?.value ?? 0));
+    if (escapes.length === 0) {
+      const saved = permitted(approvals.map(({ replay }) => replay)).length;
+      const draft = { mandate: kind.mandate.mandate_id, before: kind.outer?.id ?? null, clause, saved };
+      return saved >= MIN_APPROVALS ? draft : undefined;
+    }
+    const lowest = escapes.reduce((low, amount) => (amount.lt(low) ? amount : low));
+    approvals = approvals.filter(({ operation }) => lowest.gt(operation.amount?.value ?? 0));
+  }
+  return undefined;
+}

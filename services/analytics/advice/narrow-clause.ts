@@ -1,0 +1,63 @@
+import Big from "big.js";
+import { isGlob } from "../../../policy/glob.js";
+import type { Clause, Tool } from "../../../schemas/config.js";
+import type { Operation } from "../../../schemas/verdict.js";
+import { DAY_MS } from "../counting/grains.js";
+
+type Match = Clause["match"];
+
+/** For these, the target says what a call does. For others it is one record among many. */
+const KINDS_NAMED_BY_TARGET = ["file", "network", "device", "package", "process"];
+
+/** The narrowest match that a call shares with others of its kind, but for its amount. Nothing if none is safe. */
+export function kindOfCall(operation: Operation, tool: Tool, shellLine: unknown): Match | undefined {
+  const { kind, verb, target, amount } = operation;
+  const parties = [...new Set([operation.counterparty ?? []].flat())].sort();
+  // An agent chose these words, and a clause would read a star in them as a pattern.
+  if ([verb, ...parties].some((word) => word === "" || isGlob(word))) return undefined;
+  if (tool.shell && typeof shellLine !== "string") return undefined;
+  const byTarget = tool.target !== undefined && KINDS_NAMED_BY_TARGET.includes(kind);
+  if (byTarget && target === undefined) return undefined;
+  const conditions = [
+    tool.counterparty !== undefined && parties.length === 0 && "!has(operation.counterparty)",
+    tool.amount && !amount && "!has(operation.amount)",
+    byTarget && `has(operation.target) && operation.target == ${JSON.stringify(target)}`,
+    tool.shell && `(${tool.shell}) == ${JSON.stringify(shellLine)}`,
+  ].filter(Boolean);
+  return {
+    verb: [verb],
+    ...(parties.length > 0 && { counterparty: parties }),
+    ...(amount && { max_amount: { value: "0", currency: amount.currency ?? "" } }),
+    ...(conditions.length > 0 && { when: conditions.join(" && ") }),
+  };
+}
+
+/**
+ * The match, kept inside that of the clause which it goes above, so that it takes no call from a later deny.
+ * Nothing if that clause has guards which a permit above it would skip, or conditions that can't be narrowed.
+ */
+export function within(outer: Clause | undefined, match: Match): Match | undefined {
+  if (!outer) return match;
+  if (outer.limit || outer.requires_evidence || outer.min_confidence !== undefined) return undefined;
+  if (outer.match.counterparty && match.counterparty?.length !== 1) return undefined;
+  const conditions = [match.when, outer.match.when].filter((when) => when !== undefined);
+  const when = conditions.length > 1 ? conditions.map((each) => `(${each})`).join(" && ") : conditions[0];
+  return { ...outer.match, ...match, ...(when && { when }) };
+}
+
+export function highestAmount(operations: readonly Operation[]): string {
+  return operations
+    .map(({ amount }) => new Big(amount?.value ?? 0))
+    .reduce((highest, amount) => (amount.gt(highest) ? amount : highest))
+    .toFixed();
+}
+
+/** The most of these moments that fall within any one day. */
+export function busiestDay(moments: readonly number[]): number {
+  const sorted = moments.toSorted((a, b) => a - b);
+  let first = 0;
+  return sorted.reduce((most, ms, last) => {
+    while ((sorted[first] ?? ms) < ms - DAY_MS) first++;
+    return Math.max(most, last - first + 1);
+  }, 0);
+}

@@ -1,0 +1,60 @@
+import { stringify } from "csv-stringify/sync";
+import { Refusal } from "../../schemas/errors.js";
+import { Figures, type Grouping, type Summary } from "../../schemas/routes/analytics.js";
+import { visibleLine } from "../../schemas/visible.js";
+
+type Cell = string | number | null | undefined;
+
+const NESTED = ["decision_seconds", "amounts", "spot_checks"];
+const PLAIN = Object.keys(Figures.shape).filter((name) => !NESTED.includes(name)) as (keyof Figures)[];
+
+function cellsOf(figures: Figures, currencies: readonly (string | null)[]): [string, Cell][] {
+  const { decision_seconds, amounts, spot_checks: spot } = figures;
+  const money = currencies.flatMap((currency) =>
+    (["escalated", "stopped", "narrowed"] as const).map((name): [string, Cell] => [
+      `amount_${name}_${visibleLine(currency ?? "none")}`,
+      amounts.find((amount) => amount.currency === currency)?.[name] ?? 0,
+    ]),
+  );
+  return [
+    ...PLAIN.map((name): [string, Cell] => [name, figures[name] as Cell]),
+    ...Object.entries({
+      decision_seconds_median: decision_seconds.median,
+      decision_seconds_p95: decision_seconds.p95,
+      spot_checks_requested: spot.requested,
+      spot_checks_marked: spot.marked,
+      spot_checks_wrong: spot.wrong,
+      spot_error_rate: spot.error_rate,
+      spot_error_low: spot.interval?.low,
+      spot_error_high: spot.interval?.high,
+    }),
+    ...money,
+  ];
+}
+
+/** A summary with the items of all its pages. Later pages keep the first one's bounds, which may have been relative. */
+export async function wholeSummary<Failure extends Refusal>(
+  page: (more: { after?: string; since?: string; until?: string }) => Promise<Summary | Failure>,
+): Promise<Summary | Failure> {
+  const whole = await page({});
+  if (whole instanceof Refusal) return whole;
+  while (whole.next) {
+    const more = await page({ after: whole.next, since: whole.since ?? undefined, until: whole.until ?? undefined });
+    if (more instanceof Refusal) return more;
+    whole.items?.push(...(more.items ?? []));
+    whole.next = more.next;
+  }
+  return whole;
+}
+
+/** A row for each item, or one for the totals. A null is an empty cell. */
+export function summaryCsv(summary: Summary, by: Grouping | undefined): string {
+  const currencies = summary.amounts.map(({ currency }) => currency);
+  const header = [by ?? "key", ...cellsOf(summary, currencies).map(([name]) => name)];
+  const rows = (summary.items ?? [{ ...summary, key: "all" }]).map((item) => [
+    item.key && visibleLine(item.key),
+    ...cellsOf(item, currencies).map(([, cell]) => cell),
+  ]);
+  // Quotes keep a spreadsheet that splits at semicolons from finding a formula inside a cell.
+  return stringify([header, ...rows], { escape_formulas: true, quoted_match: /[;\s]/ });
+}

@@ -1,0 +1,83 @@
+import type { ServiceContext } from "../../../platform/bus/service.js";
+import type { Queryable } from "../../../platform/db/database.js";
+import { Refusal } from "../../../schemas/errors.js";
+import { Facet, type Fleet, type Overview, type Selection } from "../../../schemas/routes/analytics.js";
+import { draftClauses } from "../advice/drafts.js";
+import { risingRates } from "../advice/rising.js";
+import { rubberStamps } from "../advice/rubber-stamps.js";
+import type { Range } from "../counting/grains.js";
+import { type Dimension, keyParts } from "../counting/posting.js";
+import type { SumsByKey } from "../counting/sums.js";
+import { readSums } from "../rollups.js";
+import { calibrationOf, subjectOf } from "./calibration.js";
+import { figuresOf, VERDICTS, verdictFigures } from "./figures.js";
+import { readTotals, resolveScope } from "./scope.js";
+import { ranked } from "./summary.js";
+import { timelineOf } from "./timeline.js";
+
+const LEADERS = 8;
+const MAX_ROWS = 25;
+
+type Context = Pick<ServiceContext, "db" | "clock" | "policy">;
+
+export async function overviewOf(context: Context, selection: Selection): Promise<Overview | Refusal> {
+  const { db, clock } = context;
+  const scope = await resolveScope(db, selection, clock.now());
+  if (scope instanceof Refusal) return scope;
+  const totals = await readTotals(db, scope);
+  return {
+    ...scope.period,
+    totals: figuresOf(totals, scope.dimension),
+    calibration: calibrationOf(totals),
+    timeline: await timelineOf(db, scope, clock.now()),
+    fleet: scope.dimension === "all" ? await fleetOf(context, scope.range) : null,
+  };
+}
+
+/** One statement after another, so that a page never holds more than one of the connections that the gate needs. */
+async function fleetOf({ db, clock, policy }: Context, range: Range): Promise<Fleet> {
+  const verdicts = new Map<Dimension, SumsByKey>();
+  for (const dimension of ["all", ...Facet.options] as const) {
+    verdicts.set(dimension, await readSums(db, { range, dimension, measures: VERDICTS }));
+  }
+  const reviewers = await readSums(db, { range, dimension: "reviewer" });
+  const leaders = [...verdicts].filter(([name]) => name !== "all").map(([facet, sums]) => [facet, leadersOf(sums)]);
+  return {
+    leaders: Object.fromEntries(leaders),
+    costly_clauses: await costlyClauses(db, range),
+    reviewers: ranked(reviewers, "votes")
+      .slice(0, MAX_ROWS)
+      .map(([reviewer, sums]) => ({
+        reviewer,
+        asked: sums.count("asked"),
+        votes: sums.count("votes"),
+        approvals: sums.count("approvals"),
+        quick: sums.count("quick"),
+      })),
+    rubber_stamps: rubberStamps(await readSums(db, { range, dimension: "route" }), reviewers),
+    calibrations: [...(await readSums(db, { range, dimension: "calibration", measures: "all" }))]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([key, sums]) => ({ ...subjectOf(key), ...calibrationOf(sums) }))
+      .sort((a, b) => b.sample - a.sample)
+      .slice(0, MAX_ROWS),
+    rising: await risingRates(db, range, verdicts, clock.now()),
+    drafts: await draftClauses(db, policy(), range, clock.now()),
+  };
+}
+
+function leadersOf(sums: SumsByKey): Fleet["leaders"][Facet] {
+  return ranked(sums, ...VERDICTS)
+    .map(([key, each]) => ({ key: key || null, ...verdictFigures(each) }))
+    .sort((a, b) => b.escalated - a.escalated)
+    .slice(0, LEADERS);
+}
+
+async function costlyClauses(db: Queryable, range: Range): Promise<Fleet["costly_clauses"]> {
+  return ranked(await readSums(db, { range, dimension: "mandate_clause" }), "escalated")
+    .slice(0, LEADERS)
+    .map(([key, sums]) => {
+      const [mandate = null, clause = null] = keyParts(key);
+      const { escalated, approved_unchanged_rate, waiting_seconds } = figuresOf(sums, "mandate_clause");
+      return { mandate, clause, escalated, approved_unchanged_rate, waiting_seconds };
+    });
+}

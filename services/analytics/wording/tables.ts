@@ -1,0 +1,171 @@
+import type { Calibration, Facet, Figures, Fleet, Overview } from "../../../schemas/routes/analytics.js";
+import { visibleLine } from "../../../schemas/visible.js";
+import { QUICKLY } from "./advice.js";
+import { duration, moment, money, NO_VALUE, percent, whole } from "./numbers.js";
+
+/** Text that is safe to show, for the dashboard and the terminal alike. The first column names the row. */
+export interface Table {
+  title: string;
+  head?: string[];
+  rows: string[][];
+}
+
+export const NOT_A_RANDOM_SAMPLE =
+  "Escalated cases are no random sample: they are the harder ones, so this is not the accuracy of all that the agents do.";
+
+export function keyName(key: string | null): string {
+  return key === null ? "(none)" : visibleLine(key);
+}
+
+export function endings(totals: Figures): [string, number][] {
+  return [
+    ["Approved", totals.approved],
+    ["Narrowed", totals.narrowed],
+    ["Rejected", totals.rejected],
+    ["Evidence requested", totals.evidence_requested],
+    ["Answered", totals.answered],
+    ["Expired", totals.expired],
+    ["Withdrawn", totals.withdrawn],
+    ["Pending", totals.pending],
+  ];
+}
+
+export function endingsTable(totals: Figures): Table {
+  return { title: "How escalations ended", rows: endings(totals).map(([name, count]) => [name, whole(count)]) };
+}
+
+function outOf(count: number | null, total: number | null): string {
+  return total === null ? NO_VALUE : `${whole(count)} of ${whole(total)}`;
+}
+
+export function worthTable(totals: Figures): Table {
+  return {
+    title: "What review costs and catches",
+    rows: [
+      ["Amounts sent to a person", money(totals, "escalated") || NO_VALUE],
+      ["Amounts rejected", money(totals, "stopped") || NO_VALUE],
+      ["Amounts narrowed away", money(totals, "narrowed") || NO_VALUE],
+      ["Time that agents waited", duration(totals.waiting_seconds)],
+      ["Runs that reached a person", outOf(totals.runs_escalated, totals.runs)],
+      ["Claims corrected by the gate", outOf(totals.claims_corrected, totals.claims)],
+      ["Signals that agents resolved", whole(totals.signals_resolved)],
+      ["Repeats denied", whole(totals.repeats_denied)],
+      ["Repeats asked again", whole(totals.repeats_escalated)],
+      ["Unknown outcomes still unresolved", outOf(totals.outcomes_unresolved, totals.outcomes_unknown)],
+    ],
+  };
+}
+
+/** A figure with its name, and a line that says what it is made of. */
+export interface Headline {
+  name: string;
+  value: string;
+  detail: string;
+}
+
+export function headlines(totals: Figures): Headline[] {
+  const { proposals, permitted, denied, escalated, rejected, narrowed, decision_seconds } = totals;
+  const kept = money(totals, "stopped", "narrowed");
+  return [
+    { name: "Proposals", value: whole(proposals), detail: `${whole(permitted)} permitted, ${whole(denied)} denied` },
+    {
+      name: "Sent to a person",
+      value: percent(totals.escalation_rate),
+      detail: `${whole(escalated)} escalated, ${whole(totals.pending)} pending`,
+    },
+    {
+      name: "Rejected or narrowed",
+      value: whole(rejected + narrowed),
+      detail: kept ? `${kept} held back` : `${whole(rejected)} rejected, ${whole(narrowed)} narrowed`,
+    },
+    {
+      name: "Median time to decision",
+      value: duration(decision_seconds.median),
+      detail: decision_seconds.p95 === null ? "No decision yet" : `95% within ${duration(decision_seconds.p95)}`,
+    },
+  ];
+}
+
+export function missesAndFalseAlarms(totals: Figures): Headline[] {
+  const { requested, marked, wrong, error_rate, interval } = totals.spot_checks;
+  const unmarked = requested > marked ? ` Not yet marked: ${whole(requested - marked)}.` : "";
+  const misses = interval
+    ? `${outOf(wrong, marked)} spot checks. 95% interval: ${percent(interval.low)} to ${percent(interval.high)}.`
+    : "Unknown until a spot check is marked. A clause asks for them with spot_check.";
+  const judged = totals.approved + totals.narrowed + totals.rejected;
+  return [
+    { name: "Unattended actions found wrong", value: percent(error_rate), detail: `${misses}${unmarked}` },
+    {
+      name: "Escalations approved unchanged",
+      value: percent(totals.approved_unchanged_rate),
+      detail: `${outOf(totals.approved, judged)} that were approved, narrowed or rejected.`,
+    },
+  ];
+}
+
+export function verdictsTable(title: string, name: string, items: Fleet["leaders"][Facet]): Table {
+  return {
+    title,
+    head: [name, "Proposals", "Escalated", "Rate"],
+    rows: items.map((item) => [
+      keyName(item.key),
+      whole(item.proposals),
+      whole(item.escalated),
+      percent(item.escalation_rate),
+    ]),
+  };
+}
+
+export function timelineTable({ points, step }: Overview["timeline"]): Table {
+  return {
+    title: `By ${step}`,
+    head: ["From (UTC)", "Permitted", "Denied", "Escalated", "Rate", "Worker steps", "Cloud requests"],
+    rows: points.map((point) => [
+      moment(point.key),
+      ...[point.permitted, point.denied, point.escalated].map(whole),
+      percent(point.escalation_rate),
+      ...[point.worker_steps, point.cloud_requests].map(whole),
+    ]),
+  };
+}
+
+export function clausesTable({ costly_clauses }: Fleet): Table {
+  return {
+    title: "Clauses that cost the most attention",
+    head: ["Clause", "Escalated", "Approved unchanged", "Agents waited"],
+    rows: costly_clauses.map(({ mandate, clause, escalated, approved_unchanged_rate, waiting_seconds }) => [
+      `${keyName(mandate)} / ${visibleLine(clause ?? "(no clause)")}`,
+      ...[whole(escalated), percent(approved_unchanged_rate), duration(waiting_seconds)],
+    ]),
+  };
+}
+
+export function reviewersTable({ reviewers }: Fleet): Table {
+  return {
+    title: "Load on reviewers",
+    head: ["Reviewer", "Asked", "Votes", "Approvals", `Of them ${QUICKLY}`],
+    rows: reviewers.map((each) => [each.reviewer, ...[each.asked, each.votes, each.approvals, each.quick].map(whole)]),
+  };
+}
+
+export function binsTable({ bins }: Calibration): Table {
+  return {
+    title: "Stated confidence against findings",
+    head: ["Confidence", "Reviewed", "Stated on average", "Found right"],
+    rows: bins.map(({ from, to, reviewed, right, stated }) => [
+      `${percent(from)} to ${percent(to)}`,
+      ...[whole(reviewed), percent(stated), percent(right / reviewed)],
+    ]),
+  };
+}
+
+export function calibrationsTable({ calibrations }: Fleet): Table {
+  return {
+    title: "Calibration by model, prompt and tool",
+    head: ["Model / prompt / tool", "Sample", "Brier score"],
+    rows: calibrations.map(({ model, prompt_version, tool, sample, brier }) => [
+      [model, prompt_version, tool].map(keyName).join(" / "),
+      ...[whole(sample), brier?.toFixed(3) ?? NO_VALUE],
+    ]),
+  };
+}
