@@ -46,13 +46,14 @@ async function refresh() {
 
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   showLocalTimes(fresh);
-  // What a person is deciding on is never swapped under their finger.
+  // What a person is deciding on is never swapped for another thing to decide. It may give way to its ending.
   const [shown, current] = [document, fresh].map((page) => page.querySelector("[data-subject]")?.dataset.subject);
-  if (shown !== current) {
+  if (shown !== current && current !== undefined) {
     for (const button of document.querySelectorAll("main button")) button.disabled = true;
     announce("This has changed since you opened it.");
     return false;
   }
+  if (shown !== current) document.querySelector("main").replaceWith(fresh.querySelector("main"));
   replaceRegions(fresh);
   return fresh.body.dataset.version !== undefined;
 }

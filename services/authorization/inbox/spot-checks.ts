@@ -1,16 +1,14 @@
 import type { ServiceContext } from "../../../platform/bus/service.js";
 import { columns } from "../../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../../platform/db/database.js";
+import { RETENTION_BATCH } from "../../../platform/db/retention.js";
 import { isReviewer } from "../../../policy/people.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import { derivedId } from "../../../schemas/ids.js";
-import { durationMs } from "../../../schemas/primitives.js";
 import type { Identity } from "../../../schemas/roles.js";
 import type { Finding, SpotCheck } from "../../../schemas/routes/inbox.js";
 import type { Page } from "../../../schemas/routes/route.js";
-
-const RETENTION_BATCH = 1000;
 
 interface Row {
   seq: number;
@@ -99,18 +97,13 @@ export function markSpotCheck(
 }
 
 /** Returns true if there may be more to remove. */
-export async function removeOldSpotChecks({
-  db,
-  clock,
-  policy,
-}: Pick<ServiceContext, "db" | "clock" | "policy">): Promise<boolean> {
-  const { retention } = policy().config.settings;
-  if (retention === "forever") return false;
+export async function removeOldSpotChecks(db: Queryable, cutoff: Date): Promise<boolean> {
   const removed = await db.query(
     `update "authorization".spot_checks set permit = null, marked = null where id = any(array(
-       select id from "authorization".spot_checks where permit is not null and requested_at < $1 limit $2
+       select id from "authorization".spot_checks where permit is not null and requested_at < $1
+       limit ${RETENTION_BATCH} for update skip locked
      )) returning 1`,
-    [new Date(clock.now().getTime() - durationMs(retention)), RETENTION_BATCH],
+    [cutoff],
   );
   return removed.length === RETENTION_BATCH;
 }

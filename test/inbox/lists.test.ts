@@ -1,0 +1,86 @@
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { available } from "../support/servers/index.js";
+import { escalate, payment, startOffice } from "./office.js";
+import { signedIn } from "./visitor.js";
+
+describe.each(["pglite", ...(available("postgres") ? ["postgres"] : [])])("on %s", (mode) => {
+  let bus: Awaited<ReturnType<typeof startOffice>>;
+  let dana: Awaited<ReturnType<typeof signedIn>>;
+  beforeAll(async () => {
+    bus = await startOffice({ mode });
+    dana = await signedIn(bus, "reviewer:dana");
+  });
+  afterAll(() => bus.stop());
+
+  /** The escalations on this page and those after it. */
+  async function listed(path) {
+    const { html, status } = await dana.get(path);
+    expect(status).toBe(200);
+    const more = /class="more"><a class="button" href="([^"]+)"/.exec(html)?.[1].replaceAll("&amp;", "&");
+    return [...(html.match(/(?<=href=")\/escalations\/\w+/g) ?? []), ...(more ? await listed(more) : [])];
+  }
+
+  it("lists the most urgent first and the latest ending first, each once across pages", async () => {
+    expect((await dana.get("/")).text).toContain("Nothing is waiting for you");
+    const states = await Promise.all(
+      Array.from({ length: 35 }, (_, index) => escalate(bus, payment(200), { expires_in: `${100 - index * 2}m` })),
+    );
+    const lastFirst = states.map(({ path }) => path).reverse();
+    expect(await listed("/")).toEqual(lastFirst);
+    expect((await dana.get("/")).html).toContain("<title>Inbox (35)");
+    for (const state of states) {
+      bus.clock.jump(5);
+      await bus.as("reviewer:lee").vote(state, "reject", { comment: "No." });
+    }
+    expect([await listed("/"), await listed("/history")]).toEqual([[], lastFirst]);
+  });
+
+  it("searches for every word, as plain text", async () => {
+    const state = await escalate(bus, payment(731.5, "Müller & Söhne"));
+    await bus.as("reviewer:lee").vote(state, "approve");
+    const found = (q, status = "") => listed(`/history?${new URLSearchParams({ q, status })}`);
+    expect(await found(" MÜLLER  731.5 send_money")).toEqual([state.path]);
+    expect(await found("", "approved")).toEqual([state.path]);
+    for (const q of ["müller 732.5", "%", "m_ller", "\\", "' or ''='", "\0zz", '{"}'])
+      expect(await found(q)).toEqual([]);
+    expect(await found("müller", "rejected")).toEqual([]);
+    expect(await listed("/history?q=müller&after=nonsense")).toEqual([state.path]);
+  });
+
+  it("queues a spot check apart from escalations, and records one finding", async () => {
+    const permit = await bus.as("agent:hr-1").propose({ tool: "get_salary", arguments: { id: "e-17" } });
+    const open = async (source) => (await bus.as(source).get("/v1/spot-checks")).body.items;
+    await expect.poll(() => open("reviewer:dana")).toHaveLength(1);
+    const [{ id }] = await open("auditor:ann");
+    const mark = async (source, finding) =>
+      (await bus.as(source).post(`/v1/spot-checks/${id}/finding`, { finding })).body;
+    expect([await open("reviewer:sam"), await listed("/")]).toEqual([[], []]);
+    expect((await dana.get("/spot-checks")).text).toContain("get_salary id e-17");
+    expect((await mark("reviewer:sam", "right")).code).toBe("not_a_reviewer");
+
+    await dana.post("/spot-checks/finding", { id, finding: "wrong", comment: "Not theirs to read." });
+    expect((await mark("reviewer:dana", "wrong")).marked.finding).toBe("wrong");
+    expect((await mark("reviewer:lee", "right")).code).toBe("already_decided");
+    expect((await dana.get("/spot-checks")).text).toContain("Nothing to check");
+    await expect
+      .poll(async () => (await bus.events("spot-check-marked")).map(({ data }) => data))
+      .toEqual([
+        {
+          id,
+          agent: "hr-1",
+          proposal_id: permit.id,
+          reviewer: "dana",
+          finding: "wrong",
+          comment: "Not theirs to read.",
+        },
+      ]);
+  });
+
+  it("removes a spot check once retention has passed", async () => {
+    await bus.as("agent:hr-1").propose({ tool: "get_salary", arguments: { id: "e-18" } });
+    const open = async () => (await bus.as("operator:ops").get("/v1/spot-checks")).body.items;
+    await expect.poll(open).toHaveLength(1);
+    await bus.restart(() => bus.clock.jump(91 * 86_400_000));
+    await expect.poll(open).toEqual([]);
+  });
+});

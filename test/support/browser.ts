@@ -1,0 +1,58 @@
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { chromiumPath } from "./servers/index.js";
+
+export const PHONE = { width: 390, height: 844 };
+export const DESKTOP = { width: 1280, height: 800 };
+
+export async function launchBrowser() {
+  return chromium.launch({ executablePath: await chromiumPath() });
+}
+
+/** A page with cookies of its own. `page.problems` gathers script errors and whatever the content security policy blocks. */
+export async function openPage(browser, options = {}) {
+  const context = await browser.newContext({
+    viewport: DESKTOP,
+    locale: "en-GB",
+    timezoneId: "Europe/Berlin",
+    ...options,
+  });
+  const page = Object.assign(await context.newPage(), { problems: [] });
+  page.on("pageerror", (error) => page.problems.push(error.message));
+  page.on(
+    "console",
+    (message) => /Content Security Policy/i.test(message.text()) && page.problems.push(message.text()),
+  );
+  return page;
+}
+
+/** Follows a sign-in link, and presses its button. */
+export async function followLink(page, url) {
+  await page.goto(url);
+  await page.getByRole("button", { name: /^Continue as/ }).click();
+  await page.getByRole("navigation", { name: "Main" }).waitFor();
+}
+
+/** A new page on which `source`, such as "reviewer:dana", is signed in. */
+export async function signedInPage(browser, bus, source, options = {}) {
+  const page = await openPage(browser, options);
+  await followLink(page, (await bus.as(source).post("/v1/sign-in-links", {})).body.url);
+  return page;
+}
+
+/** What axe finds wrong with the page as it stands, in light and in dark. */
+export async function accessibilityFaults(page) {
+  await page.evaluate(axe.source);
+  const faults = [];
+  for (const colorScheme of ["dark", "light"]) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] })");
+    faults.push(...violations.map(({ id, nodes }) => `${colorScheme}: ${id}: ${nodes[0].html}`));
+  }
+  return faults;
+}
+
+/** By how many pixels the page is wider than its window. */
+export function sidewaysOverflow(page) {
+  return page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth");
+}
