@@ -89,7 +89,9 @@ export class Courier {
     const { delivery, notice, progress } = errand;
     const { clock } = this.#context;
     const laterAt = notice.kind === "update" ? undefined : this.#takeTurn(delivery.recipient);
-    if (laterAt) return postponed(delivery, laterAt);
+    // An ask that waits its turn is counted now, so that those behind it go to the digest at once.
+    const askedAt = notice.kind === "ask" ? clock.now() : delivery.askedAt;
+    if (laterAt) return postponed({ ...delivery, askedAt }, laterAt);
     const channel = this.#channels.named(this.#name);
     const result = await this.#attempt(delivery, () =>
       channel.tell(delivery.recipient, notice, progress, delivery.told),

@@ -21,10 +21,13 @@ export async function overflowOf<Each extends Errand>(
   errands: readonly Each[],
   now: Date,
 ): Promise<Set<Each>> {
-  const asks = errands.filter(({ notice }) => notice.kind === "ask");
+  const since = new Date(now.getTime() - FLOOD_WINDOW_MS);
+  const asks = errands.filter(
+    ({ notice, delivery: { askedAt } }) => notice.kind === "ask" && !(askedAt && askedAt > since),
+  );
   if (asks.length === 0) return new Set();
   const recipients = asks.map(({ delivery }) => delivery.recipient);
-  const counts = await countAsks(db, channel, recipients, new Date(now.getTime() - FLOOD_WINDOW_MS), ASKS_A_WINDOW);
+  const counts = await countAsks(db, channel, recipients, since, ASKS_A_WINDOW);
   return new Set(
     asks.filter(({ delivery: { recipient } }) => {
       const count = counts.get(recipient) ?? 0;

@@ -63,7 +63,7 @@ export function sent(errand: Errand, post: Post | undefined, now: Date): Outcome
   return {
     settled: {
       ...movedOn(errand, opensThread ? afterFirstAsk(progress, delivery, told, now) : told, now),
-      askedAt: isAsk ? now : undefined,
+      askedAt: isAsk ? now : delivery.askedAt,
     },
     events: reports(errand, "sent").map((report) => ({ name: "notification-sent", ...report })),
   };

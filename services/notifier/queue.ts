@@ -17,12 +17,13 @@ export interface Delivery extends Addressee {
   failures: number;
   /** Its ask waits for a digest. */
   held: boolean;
+  /** When its ask was counted against the recipient's allowance. */
+  askedAt: Date | null;
 }
 
 /** A delivery after a worker has had it. Without `dueAt`, nothing more is owed for now. */
 export interface Settled extends Delivery {
   dueAt?: Date;
-  askedAt?: Date;
 }
 
 /** A worker's hold on its rows. If the worker dies, they fall due again at `until`. */
@@ -33,7 +34,8 @@ export interface Lease {
 
 type Row = Omit<Delivery, "note" | "told"> & { note: string | null; told: string | null };
 
-const LEASED = `returning id, coalesce(escalation_id, '') as "escalationId", channel, recipient, note, told, revision, failures, held`;
+const LEASED = `returning id, coalesce(escalation_id, '') as "escalationId", channel, recipient, note, told, revision,
+  failures, held, asked_at as "askedAt"`;
 
 function deliveryOf({ note, told, ...row }: Row): Delivery {
   return { ...row, note: note ? JSON.parse(note) : undefined, told: told ? JSON.parse(told) : NOTHING_TOLD };
@@ -121,7 +123,7 @@ export function settleDeliveries(tx: Transaction, settled: readonly Settled[], l
   tx.write("select from notifier.deliveries where id = any($1::text[]) order by id for update", [ids]);
   tx.write(
     `update notifier.deliveries d
-     set told = s.told, failures = s.failures, held = s.held, asked_at = coalesce(s.asked_at, d.asked_at), lease = null,
+     set told = s.told, failures = s.failures, held = s.held, asked_at = s.asked_at, lease = null,
          due_at = coalesce(s.due_at, case when d.revision <> s.revision then $9::timestamptz end)
      from unnest($1::text[], $2::text[], $3::int[], $4::int[], $5::boolean[], $6::timestamptz[], $7::timestamptz[])
        as s (id, told, revision, failures, held, asked_at, due_at)

@@ -54,8 +54,11 @@ export function actionTextOf(matter: Matter): string | undefined {
   return visibleJson(action, JSON.stringify(action).length > MAX_INDENTED_CHARACTERS ? undefined : 2);
 }
 
+/** A run of blank lines could push what follows out of sight. */
 function present(entries: Record<string, string | null | undefined>): Passage[] {
-  return Object.entries(entries).flatMap(([label, text]) => (text ? [{ label, text: visible(text) }] : []));
+  return Object.entries(entries).flatMap(([label, text]) =>
+    text ? [{ label, text: visible(text).replace(/\n\s*\n/g, "\n\n") }] : [],
+  );
 }
 
 /** Short values, from the operator's catalogue and configuration. */

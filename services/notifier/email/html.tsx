@@ -13,7 +13,7 @@ const RULE = "#e2e5eb";
 const ACCENT = "#3d4fd6";
 const SANS = "font-family:-apple-system,BlinkMacSystemFont,'Segoe UI',Roboto,Helvetica,Arial,sans-serif";
 const WRAP = "overflow-wrap:anywhere;word-break:break-word";
-const CODE = `margin:0;padding:12px 14px;border-radius:8px;background:#f4f5f8;color:${INK};font:13px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;${WRAP}`;
+const CODE = `margin:0;padding:12px;border-radius:8px;background:#f4f5f8;color:${INK};font:12px/1.6 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;${WRAP}`;
 
 const TONES: Record<Tone, string> = {
   waiting: "background:#fff1d0;color:#704700",

@@ -7,7 +7,7 @@ import * as words from "../wording.js";
 
 /** Gmail clips a message at about 100 KB, and would hide the end of a longer action. */
 const MAX_ACTION_CHARACTERS = 12_000;
-const PREVIEW_CHARACTERS = 1500;
+const PREVIEW_CHARACTERS = 600;
 const MAX_PASSAGE_CHARACTERS = 2000;
 const MAX_REASONS = 10;
 

@@ -1,0 +1,178 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { createInterface } from "node:readline";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { clusterEnv, startBus } from "../support/bus.js";
+import { mailTo } from "../support/mailbox.js";
+import { available, startMailpit } from "../support/servers/index.js";
+import {
+  configFor,
+  escalation,
+  feed,
+  HOUR_MS,
+  people,
+  quiet,
+  reportsOn,
+  startEndpoint,
+  WEBHOOK_SECRET,
+} from "./fixtures.js";
+
+async function stoppedAfterwards(starting) {
+  const started = await starting;
+  onTestFinished(() => started.stop());
+  return started;
+}
+
+const notifier = (options) => stoppedAfterwards(startBus({ services: ["notifier"], ...options }));
+const paging = (endpoint, more) => ({
+  config: configFor(people("dana"), {
+    webhooks: [{ id: "pager", url: endpoint.url, secret_env: "PAGER_SECRET" }],
+    ...more,
+  }),
+  env: { PAGER_SECRET: WEBHOOK_SECRET },
+});
+
+/** An SMTP server that knows none of its recipients. */
+async function startRefusingSmtp() {
+  const server = createServer((socket) => {
+    socket.on("error", () => {}).write("220 ready\r\n");
+    createInterface(socket).on("line", (command) =>
+      socket.write(/^RCPT/.test(command) ? "550 no such user\r\n" : "250 ok\r\n"),
+    );
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { url: `smtp://127.0.0.1:${server.address().port}`, stop: () => void server.close() };
+}
+
+describe("the log line", () => {
+  const lines = (bus, { id }) => bus.logs.filter((line) => line.escalation_id === id).map(({ msg }) => msg);
+  const waits = ({ id }, name) =>
+    `${id} waits for ${name}, whom no channel reaches. Read it with \`escbus show ${id} --as reviewer:${name}\`, and decide with \`escbus approve ${id} --as reviewer:${name}\``;
+
+  it("names the escalation and its command once for each reviewer whom nothing reaches, and emits no event", async () => {
+    const bus = await notifier({
+      config: configFor(people("dana", "lee", "sam"), { notifiers: { teams: { reviewers: ["sam"] } } }),
+    });
+    const [asked, ended] = [escalation(bus.clock.now()), escalation(bus.clock.now())];
+    for (const tiers of [[["dana"]], [["dana"]], [["dana"], ["dana", "lee", "sam"]]]) {
+      await feed(bus, asked.routed(tiers), ended.ended("withdrawn"));
+      await quiet(bus);
+    }
+    await feed(bus, ended.routed([["dana"]]));
+    await quiet(bus);
+
+    expect([lines(bus, asked), lines(bus, ended)]).toEqual([[waits(asked, "dana"), waits(asked, "lee")], []]);
+    expect([await bus.events("notification-sent"), await bus.events("notification-failed")]).toEqual([[], []]);
+  });
+});
+
+describe("deliveries", () => {
+  it.skipIf(!available("mailpit"))(
+    "delivers what is still pending once the mail server is back, and reports the outage once",
+    async () => {
+      const smtp = await stoppedAfterwards(startMailpit());
+      const reviewers = people("dana");
+      const bus = await notifier({ config: configFor(reviewers), env: { SMTP_URL: smtp.smtpUrl } });
+      const [pending, decided] = [escalation(bus.clock.now()), escalation(bus.clock.now())];
+      await smtp.kill();
+      await feed(bus, pending.routed([["dana"]]), decided.routed([["dana"]]));
+      await quiet(bus);
+      bus.clock.jump(60_000);
+      await feed(bus, decided.ended("rejected", ["dana"]));
+      await quiet(bus);
+      await bus.restart(() => smtp.restart());
+      bus.clock.jump(60_000);
+      await quiet(bus);
+
+      expect((await mailTo(smtp.apiUrl, reviewers.dana.email)).map(({ Text }) => /esc_\w+/.exec(Text)[0])).toEqual([
+        pending.id,
+      ]);
+      expect(await reportsOn(bus, "notification-failed", pending)).toEqual([
+        {
+          escalation_id: pending.id,
+          reviewer: "dana",
+          channel: "email",
+          permanent: false,
+          detail: expect.stringContaining("ECONNREFUSED"),
+        },
+      ]);
+    },
+  );
+
+  it("gives up on an address that the mail server refuses, and lists every delivery for the router", async () => {
+    const [smtp, endpoint] = [await stoppedAfterwards(startRefusingSmtp()), await stoppedAfterwards(startEndpoint())];
+    const { config, env } = paging(endpoint);
+    const bus = await notifier({ config, env: { ...env, SMTP_URL: smtp.url } });
+    const asked = escalation(bus.clock.now());
+    await feed(bus, asked.routed([["dana"]]));
+
+    const deliveries = ["email", "pager"].map((channel) => ({ reviewer: "dana", channel }));
+    await expect
+      .poll(() => reportsOn(bus, "notification-failed", asked))
+      .toEqual([
+        {
+          escalation_id: asked.id,
+          ...deliveries[0],
+          permanent: true,
+          detail: expect.stringContaining("550 no such user"),
+          deliveries,
+        },
+      ]);
+  });
+
+  it.skipIf(!available("postgres") || !available("kafka"))(
+    "shares the rows among replicas, and sends each once",
+    async () => {
+      const endpoint = await stoppedAfterwards(startEndpoint());
+      const { config, env } = paging(endpoint);
+      const shared = { config, mode: "given", env: { ...env, ...(await clusterEnv()) } };
+      const bus = await notifier(shared);
+      await notifier({ ...shared, clock: bus.clock });
+      const all = Array.from({ length: 200 }, () => escalation(bus.clock.now()));
+      await feed(bus, ...all.map((asked) => asked.routed([["dana"]])));
+      await expect.poll(() => endpoint.requests.length).toBeGreaterThanOrEqual(all.length);
+      await quiet(bus);
+      expect(endpoint.requests.map(({ data }) => data.id).sort()).toEqual(all.map(({ id }) => id).sort());
+    },
+  );
+
+  it("closes an ask that was in flight when the escalation ended", async () => {
+    let release;
+    const endpoint = await stoppedAfterwards(
+      startEndpoint(() => new Promise((resolve) => (release = () => resolve([204])))),
+    );
+    const bus = await notifier(paging(endpoint));
+    const asked = escalation(bus.clock.now());
+    await feed(bus, asked.routed([["dana"]]));
+    await expect.poll(() => endpoint.requests.length).toBe(1);
+    await feed(bus, asked.ended("approved", ["dana"]));
+    await expect
+      .poll(() => bus.runtime.db.query("select revision from notifier.deliveries"))
+      .toEqual([{ revision: 1 }]);
+    endpoint.answer = () => [204];
+    release();
+    await quiet(bus);
+    expect(endpoint.requests.map(({ type }) => type)).toEqual(["escalation.routed", "escalation.ended"]);
+  });
+
+  it("empties ended escalations after the retention, and still knows that they ended", async () => {
+    const endpoint = await stoppedAfterwards(startEndpoint());
+    const bus = await notifier({ ...paging(endpoint, { settings: { retention: "1h" } }), mode: "pglite" });
+    const [ended, pending] = [escalation(bus.clock.now()), escalation(bus.clock.now())];
+    for (const events of [
+      [ended.routed([["dana"]]), pending.routed([["dana"]])],
+      [ended.ended("rejected", ["dana"])],
+    ]) {
+      await feed(bus, ...events);
+      await quiet(bus);
+    }
+    await bus.restart(() => bus.clock.jump(2 * HOUR_MS));
+
+    const kept =
+      "select id from notifier.escalations where body is not null union all select escalation_id from notifier.deliveries";
+    await expect.poll(() => bus.runtime.db.query(kept)).toEqual([{ id: pending.id }, { id: pending.id }]);
+    await feed(bus, ended.routed([["dana"], ["dana"]]));
+    await quiet(bus);
+    expect(endpoint.about(ended).map(({ type }) => type)).toEqual(["escalation.routed", "escalation.ended"]);
+  });
+});

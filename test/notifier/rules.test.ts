@@ -1,0 +1,123 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { NOTHING_TOLD, nextNotice } from "../../services/notifier/notices.js";
+import { sent } from "../../services/notifier/outcomes.js";
+import { advance } from "../../services/notifier/progress.js";
+import { digestMessage, escalationMessage } from "../../services/notifier/slack/messages.js";
+import { narrowModal, reviewModal } from "../../services/notifier/slack/modals.js";
+import { buttonsIn, messageFault, viewFault } from "../support/slack-stand-in-limits.js";
+import { escalation, payment } from "./fixtures.js";
+
+const now = new Date("2030-01-01T00:00:00Z");
+const asked = escalation(now);
+const story = [
+  asked.routed([["dana"]], { quorum: 3 }),
+  asked.approved(1, "dana"),
+  asked.reminded(["dana"]),
+  asked.routed([["dana"], ["lee"]], { quorum: 3 }),
+  asked.narrowed(2, "lee", payment(200)),
+  asked.narrowed(3, "dana", payment(100)),
+  asked.ended("narrowed", ["dana"]),
+  asked.lapsed(["dana"]),
+];
+const anyOrder = fc.shuffledSubarray([...story, ...story], { minLength: 2 * story.length });
+
+it("comes to the same state whatever the order of the events, and however often each arrives", () => {
+  fc.assert(
+    fc.property(anyOrder, (events) => void expect(events.reduce(advance, {})).toEqual(story.reduce(advance, {}))),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
+it("in any order asks at most once, never after the ending, and closes exactly what it asked", () => {
+  fc.assert(
+    fc.property(anyOrder, (events) => {
+      let [progress, delivery] = [{}, { channel: "email", recipient: "dana", told: NOTHING_TOLD }];
+      const said = [];
+      for (const event of events) {
+        progress = advance(progress, event);
+        for (
+          let notice = nextNotice(progress, delivery, delivery.told, now);
+          notice;
+          notice = nextNotice(progress, delivery, delivery.told, now)
+        ) {
+          said.push(notice.kind === "ask" && progress.ending ? "late ask" : notice.kind);
+          delivery = sent({ delivery, notice, progress }, undefined, now).settled;
+        }
+      }
+      const count = (kind) => said.filter((each) => each === kind).length;
+      expect([count("late ask"), count("ask") <= 1, count("ended"), count("lapsed")]).toEqual([
+        0,
+        true,
+        count("ask"),
+        1,
+      ]);
+    }),
+    { seed: 2, numRuns: 300 },
+  );
+});
+
+it("keeps every Slack message and modal within Slack's limits, whatever the agent wrote", () => {
+  const text = (max) =>
+    fc
+      .tuple(fc.constantFrom("x", '"', "\\", "界", "😀", "\u200B", "\n", "<"), fc.nat(max))
+      .map(([unit, length]) => unit.repeat(Math.ceil(length / unit.length)));
+  const written = fc.record({
+    memo: fc.oneof(text(1200), text(70_000)),
+    prose: fc.oneof(text(300), text(8000)),
+    label: text(255),
+    options: fc.nat(20),
+    items: fc.nat(120),
+  });
+  fc.assert(
+    fc.property(written, ({ memo, prose, label, options, items }) => {
+      const names = Array.from({ length: 50 }, (_, index) => `${index}`.padEnd(128, "n"));
+      const action = payment(5, { memo, list: Array.from({ length: items }, (_, index) => `${index}`) });
+      const answers = Array.from({ length: options }, (_, index) => ({
+        id: `${index}`,
+        label: `a${label}`,
+        consequence: "",
+        disposition: "answer",
+        author: "agent",
+      }));
+      const report = {
+        ...{
+          justification: prose,
+          recommendation: prose,
+          consequence: prose,
+          clause: label,
+          narrowable: { amount: "lower", list: "subset" },
+        },
+        triggers: [{ message: prose, detail: prose }],
+        operation: {
+          verb: `v${label}`,
+          target: prose,
+          counterparty: [memo],
+          amount: { value: "9".repeat(60), currency: "EUR" },
+        },
+      };
+      const made = escalation(now, { action, report, proposal: options > 0 ? { question: {} } : {} });
+      const routed = made.routed([names], { quorum: 50, tiers_left: 1 });
+      routed.data.escalation.report.options.push(...answers);
+      const matterAfter = (...more) => ({
+        ...[routed, ...names.slice(1).map((name, index) => made.approved(index, name)), ...more].reduce(advance, {}),
+        escalation: routed.data.escalation,
+      });
+      const [open, viewer] = [matterAfter(), { reviewer: names[0], conversation: "C1" }];
+      const closed = matterAfter(made.ended("approved", names, { comment: prose }), made.lapsed(names));
+      const messages = [open, closed].map((matter) =>
+        escalationMessage(matter, { userIds: names.map(() => "U0123456789") }),
+      );
+      const listed = names.map((id) => ({ id, headline: `h${prose}` }));
+
+      expect([...messages, digestMessage({ total: 50, listed }, "http://127.0.0.1")].map(messageFault)).toEqual([
+        undefined,
+        undefined,
+        undefined,
+      ]);
+      expect([reviewModal(open, viewer), narrowModal(open, viewer)].map(viewFault)).toEqual([undefined, undefined]);
+      expect(memo.length < 2500 || buttonsIn(messages[0]).every((button) => button.text.text !== "Approve")).toBe(true);
+    }),
+    { seed: 3, numRuns: 150 },
+  );
+});
