@@ -1,0 +1,110 @@
+import { type ToolCall, ToolMessage } from "@langchain/core/messages";
+import { ToolInputParsingException } from "@langchain/core/tools";
+import { type Command, interrupt, isCommand, isGraphBubbleUp, task } from "@langchain/langgraph";
+import { messageOf } from "../errors.js";
+import type { GuardResult } from "../guard.js";
+import { NoEffectError } from "../perform.js";
+import type { Handle } from "../refusal.js";
+import { type AdapterOptions, gateTool, textOf } from "./gate-tool.js";
+
+export interface GraphOptions<Context> extends AdapterOptions<Context> {
+  /** When a person must decide, pause the graph with `interrupt()` after `waitMs` (by default at once). */
+  interrupt?: boolean;
+}
+
+/** The value of the interrupt. What the graph is resumed with is ignored: only the bus can approve. */
+export interface PendingApproval {
+  type: "escbus_pending";
+  proposal_id: string;
+  tool: string;
+  url?: string;
+}
+
+type Reply = ToolMessage | Command;
+
+interface GraphCall<Context> {
+  call: ToolCall;
+  context: Context;
+  signal?: AbortSignal;
+  /** Whether an error of the tool's own is thrown on, and not told to the model. */
+  rethrows?: boolean;
+  run(call: ToolCall, signal: AbortSignal): Reply | Promise<Reply>;
+}
+
+/** One tool call of LangChain or LangGraph, gated. */
+export async function gateToolCall<Context>(
+  { interrupt: interrupts, ...options }: GraphOptions<Context>,
+  graphCall: GraphCall<Context>,
+): Promise<Reply> {
+  const { call, context, signal } = graphCall;
+  const gate = (waitMs: number | undefined, handle?: Handle): Promise<GuardResult<unknown>> =>
+    gateTool(
+      { ...options, waitMs },
+      {
+        ...{ tool: call.name, args: call.args, context, signal, handle },
+        run: (args, running) => runTool(graphCall, { ...call, args }, running),
+      },
+    );
+  if (!interrupts) return replyTo(graphCall, await gate(options.waitMs));
+
+  // A node runs again from its top when it is resumed, but a task that has finished gives its saved result.
+  // So a call is proposed once, and one that ran beside a paused one does not run again.
+  const first = await task("escbus_propose", async () => {
+    const result = await gate(options.waitMs ?? 0);
+    return result.status === "pending" ? { handle: result.handle } : { reply: replyTo(graphCall, result) };
+  })();
+  if (first.reply) return first.reply;
+  const resumed = await task("escbus_resume", async () => {
+    const result = await gate(0, first.handle);
+    if (result.status !== "pending") return { reply: replyTo(graphCall, result) };
+    const { id, escalation } = result.state;
+    const pending: PendingApproval = { type: "escbus_pending", proposal_id: id, tool: call.name, url: escalation?.url };
+    // It returns once for each resume that came too early, and then throws.
+    for (;;) interrupt(pending);
+  })();
+  return resumed.reply;
+}
+
+async function runTool<Context>({ run }: GraphCall<Context>, call: ToolCall, signal: AbortSignal): Promise<Reply> {
+  let reply: Reply;
+  try {
+    reply = await run(call, signal);
+  } catch (error) {
+    const unparsed = [error, (error as { toolError?: unknown })?.toolError].some(
+      (it) => it instanceof ToolInputParsingException,
+    );
+    throw unparsed || isGraphBubbleUp(error) ? new NoEffectError(messageOf(error), { cause: error }) : error;
+  }
+  if (ToolMessage.isInstance(reply) && reply.status === "error") throw new Error(textOf(reply.content));
+  return reply;
+}
+
+function replyTo<Context>({ call, rethrows }: GraphCall<Context>, result: GuardResult<unknown>): Reply {
+  const address = { name: call.name, tool_call_id: call.id ?? "" };
+  if (!result.ok) {
+    if (result.status === "failed" || result.status === "unknown") {
+      const { cause } = Object(result.error);
+      if (isGraphBubbleUp(cause)) throw cause;
+      if (rethrows) throw result.error;
+    }
+    return new ToolMessage({ ...address, status: "error", content: result.message });
+  }
+  const { value, note } = result;
+  const reply = isReply(value) ? value : new ToolMessage({ ...address, content: textOf(value) });
+  if (!note) return reply;
+  const messages = ToolMessage.isInstance(reply) ? [reply] : (Object(reply.update).messages ?? []);
+  for (const message of [messages].flat()) {
+    if (!ToolMessage.isInstance(message) || message.tool_call_id !== call.id) continue;
+    const { content } = message;
+    message.content =
+      typeof content === "string" ? `${note}\n\n${content}` : [{ type: "text", text: note }, ...content];
+    // A checkpoint saves these, and not the fields.
+    message.lc_kwargs.content = message.content;
+  }
+  return reply;
+}
+
+/** Anything else is the value from a `confirm`. */
+function isReply(value: unknown): value is Reply {
+  return ToolMessage.isInstance(value) || isCommand(value);
+}

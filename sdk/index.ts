@@ -1,0 +1,16 @@
+export type { Facts, FactsBody, Source, SourceBody } from "../schemas/evidence.js";
+export type { GrantUse, OutcomeBody, Redemption } from "../schemas/grant.js";
+export type { Action, Claim, Proposal, Question, Signal, ToolCall } from "../schemas/proposal.js";
+export type { ProposalState } from "../schemas/state.js";
+export type { Verdict } from "../schemas/verdict.js";
+export type { AdapterOptions } from "./adapters/gate-tool.js";
+export { ClaimLedger } from "./claim-ledger.js";
+export { Client, type Details } from "./client.js";
+export { BusError, type BusErrorCode } from "./errors.js";
+export { demandGrant } from "./executor.js";
+export { currentGrant, type Guarded, type GuardOptions, type GuardResult, guard } from "./guard.js";
+export type { ClientOptions } from "./http.js";
+export { type Ladder, type LadderOptions, ladder, type UnitResult } from "./ladder/ladder.js";
+export { NeedsPerson, type Rung } from "./ladder/rung.js";
+export { type Confirmation, NoEffectError } from "./perform.js";
+export type { Handle, Refusal } from "./refusal.js";
