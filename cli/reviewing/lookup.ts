@@ -1,0 +1,27 @@
+import type { Escalation } from "../../schemas/escalation.js";
+import { authorizationRoutes } from "../../schemas/routes/authorization.js";
+import type { EscalationStatus } from "../../schemas/state.js";
+import { UserError } from "../../schemas/user-error.js";
+import type { Connection } from "../connection.js";
+
+export async function* escalations(bus: Connection, status: EscalationStatus | undefined): AsyncIterable<Escalation> {
+  let after: string | null | undefined;
+  do {
+    const page = await bus.call(authorizationRoutes.listEscalations, { query: { status, after: after ?? undefined } });
+    yield* page.items;
+    after = page.next;
+  } while (after);
+}
+
+/** By its whole id, or by the start of the id of a pending one. */
+export async function findEscalation(bus: Connection, id: string): Promise<Escalation> {
+  if (!/^esc_[0-9a-f]{4,31}$/.test(id)) return bus.call(authorizationRoutes.getEscalation, { params: { id } });
+  const found: Escalation[] = [];
+  for await (const escalation of escalations(bus, "pending")) if (escalation.id.startsWith(id)) found.push(escalation);
+  if (found.length === 1) return found[0] as Escalation;
+  throw new UserError(
+    found.length === 0
+      ? `No pending escalation of yours starts with ${id}. For one that has ended, give the whole id: see \`escbus inbox --all\`.`
+      : `Several escalations start with ${id}. Give more of the id.`,
+  );
+}

@@ -1,0 +1,143 @@
+import { styleText } from "node:util";
+import ms from "ms";
+import type { Escalation } from "../../schemas/escalation.js";
+import type { CheckedClaim } from "../../schemas/evidence.js";
+import type { Report, ReportOption } from "../../schemas/report.js";
+import type { Operation } from "../../schemas/verdict.js";
+import { visible, visibleJson, visibleLine } from "../../schemas/visible.js";
+
+type Lines = (string | undefined | null | false)[];
+
+export function emphasized(style: "bold" | "dim" | "green" | "red" | "yellow", text: string): string {
+  return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
+}
+
+function section(heading: string, lines: Lines): string[] {
+  const body = lines.filter((line) => typeof line === "string").flatMap((line) => line.split("\n"));
+  return body.length === 0 ? [] : ["", emphasized("bold", heading), ...body.map((line) => `  ${line}`)];
+}
+
+/** Each line is marked, so that untrusted text can't pass for the report's own. */
+function quoted(text: string | null | undefined, indent = ""): string | undefined {
+  return text ? visible(text).replace(/^/gm, `${indent}│ `) : undefined;
+}
+
+export function timeLeft({ expires_at }: Escalation): string {
+  return ms(Math.max(0, Date.parse(expires_at) - Date.now()), { long: true });
+}
+
+export function operationText(operation: Operation | null): string {
+  const { verb, target, counterparty, amount } = operation ?? {};
+  const parties = [...new Set([target, counterparty].flat())].filter(Boolean).join(", ");
+  return visibleLine([verb, amount?.value, amount?.currency, parties && `→ ${parties}`].filter(Boolean).join(" "));
+}
+
+function claimLines(claim: CheckedClaim): Lines {
+  const lowered =
+    claim.status !== claim.claimed_status && ` (the agent said ${claim.claimed_status}: ${claim.lowered_because})`;
+  return [
+    visibleLine(`${claim.claim_id}: ${claim.status}${lowered || ""}`),
+    quoted(claim.statement),
+    ...claim.sources.flatMap((source) => {
+      const about = [
+        source.title,
+        source.authority,
+        source.effective_date,
+        source.scope,
+        source.location,
+        source.problem,
+      ];
+      return [
+        visibleLine(`  ${source.source_id} version ${source.version}: ${about.filter(Boolean).join(" · ")}`),
+        quoted(source.passage ?? source.quote, "  "),
+      ];
+    }),
+  ];
+}
+
+function optionLines(id: string, option: ReportOption): Lines {
+  // An option's id may be the agent's, and this line is made to be pasted into a shell.
+  const word = /^\w[\w.-]*$/.test(option.id) ? option.id : `-- '${visibleLine(option.id).replaceAll("'", "'\\''")}'`;
+  const rest = { answer: ` ${word}`, narrow: " NAME=VALUE", request_evidence: ' --comment "…"' }[
+    option.disposition as string
+  ];
+  const label = visibleLine(
+    `${option.label}${option.author === "agent" ? " (the agent's option)" : ""}: ${option.consequence}`,
+  );
+  return [label, emphasized("dim", `  escbus ${option.disposition.replace("_", "-")} ${id}${rest ?? ""}`)];
+}
+
+function agentsWords(report: Report): Lines {
+  const labelled = (label: string, text: string | null | undefined): Lines =>
+    [text && `${label}:`, quoted(text)].map((line) => line || undefined);
+  return [
+    ...labelled("Justification", report.justification),
+    ...labelled("Recommendation", report.recommendation),
+    ...labelled("Safe to continue meanwhile", report.safe_to_continue.join("\n")),
+  ];
+}
+
+function progressLines({ reviews, votes, grant }: Escalation): Lines {
+  return [
+    ...reviews.map(({ need, route, approvers, quorum, reviewers }) =>
+      visibleLine(
+        `${need}, by route ${route}: ${approvers.length} of ${quorum}, from ${reviewers.join(", ") || "nobody"}`,
+      ),
+    ),
+    ...votes.flatMap(({ reviewer, disposition, option, comment, cleared, sources = [] }) => [
+      visibleLine(
+        `${reviewer}: ${disposition}${option ? ` ${option}` : ""}${cleared ? " (cleared by a narrowing)" : ""}`,
+      ),
+      quoted(comment),
+      ...sources.map(({ source_id, version }) => visibleLine(`  cites ${source_id} version ${version}`)),
+    ]),
+    grant && `Grant ${grant.grant_id}: ${grant.status}${grant.outcome ? `, ${grant.outcome.result}` : ""}`,
+  ];
+}
+
+/** The whole report, for a terminal. `commands` adds the options, each with the command that picks it. */
+export function reportText(escalation: Escalation, { commands = true } = {}): string {
+  const { id, agent, status, report, proposal, action, digest } = escalation;
+  const pending = status === "pending";
+  const narrowed = action && JSON.stringify(action) !== JSON.stringify(report.action);
+  const own = (text: string): string | undefined => (report.author === "agent" ? quoted(text) : visibleLine(text));
+  const context = [
+    proposal.run && `run ${proposal.run}`,
+    proposal.on_behalf_of && `says that it acts for ${proposal.on_behalf_of}`,
+  ];
+  return [
+    `${emphasized("bold", id)}  ${pending ? `pending, ${timeLeft(escalation)} left` : status.replace("_", " ")}`,
+    visibleLine([agent, ...context].filter(Boolean).join(" · ")),
+    ...section(report.author === "agent" ? "The agent asks" : "Situation", [
+      own(report.situation),
+      own(report.decision_required),
+    ]),
+    ...section(narrowed ? "The action, as narrowed" : "The exact action", [
+      report.action && visibleJson(action ?? report.action, 2),
+      narrowed && `As proposed: ${visibleJson(report.action)}`,
+      report.consequence && visibleLine(report.consequence),
+      report.irreversible && emphasized("red", "It can't be undone."),
+      emphasized("dim", digest),
+    ]),
+    ...section("Why you are asked", [
+      ...report.triggers.flatMap(({ code, type, need, message, detail }) => [
+        visibleLine(`${code} (${type}, ${need ? `needs ${need}` : "resolved"}): ${message}`),
+        quoted(detail),
+      ]),
+      report.clause && visibleLine(`Clause ${report.clause} of the mandate ${escalation.mandate?.id}`),
+    ]),
+    ...section("Verified facts", [
+      report.facts && `${visibleLine(report.facts.key)}: ${visibleJson(report.facts.values)}`,
+    ]),
+    ...section("The agent's claims, and their sources", report.claims.flatMap(claimLines)),
+    ...section("In the agent's words", agentsWords(report)),
+    ...section(
+      "Earlier in this run",
+      report.recent_actions.map(({ status, verb, target }) =>
+        visibleLine(`${status}: ${verb ?? "a question"} ${target ?? ""}`),
+      ),
+    ),
+    ...section("Reviews", progressLines(escalation)),
+    ...section("Options", pending && commands ? report.options.flatMap((option) => optionLines(id, option)) : []),
+  ].join("\n");
+}
