@@ -1,0 +1,100 @@
+"""Proposes over Kafka, in the registry's framing. It also needs KAFKA_BROKERS and SCHEMA_REGISTRY_URL."""
+
+import hmac
+import json
+import os
+import time
+import uuid
+from datetime import datetime, timezone
+
+from bus import KEY, NotRun, call, run_decided, run_granted
+from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
+from confluent_kafka.serialization import MessageField, SerializationContext
+
+PREFIX = os.environ.get("KAFKA_TOPIC_PREFIX", "escbus.")
+BROKERS = {"bootstrap.servers": os.environ["KAFKA_BROKERS"]}
+KEY_ID = KEY.rpartition(".")[0]
+SOURCE = KEY_ID.rsplit(".", 2)[0]
+AGENT = SOURCE.removeprefix("agent:")
+TOPIC_SUBJECTS = {"subject.name.strategy.type": "TOPIC"}
+
+registry = SchemaRegistryClient({"url": os.environ["SCHEMA_REGISTRY_URL"]})
+serialize = JSONSerializer(None, registry, conf={"auto.register.schemas": False, "use.latest.version": True, **TOPIC_SUBJECTS})
+deserialize = JSONDeserializer(None, schema_registry_client=registry, conf=TOPIC_SUBJECTS)
+producer = Producer({**BROKERS, "acks": "all", "message.timeout.ms": 10_000})
+consumer = Consumer({**BROKERS, "group.id": f"{PREFIX}agent.{AGENT}.{uuid.uuid4()}", "enable.auto.commit": False})
+
+# Fix the place in each partition before proposing, or a quick verdict would be missed.
+consumer.assign([
+    TopicPartition(topic, number, consumer.get_watermark_offsets(TopicPartition(topic, number), timeout=10)[1])
+    for topic in (PREFIX + name for name in ("action-evaluated", "proposal-refused", "decision-recorded"))
+    for number in consumer.list_topics(topic, timeout=10).topics[topic].partitions
+])
+heard: dict[tuple[str, str], dict] = {}
+
+
+def propose(proposal: dict) -> None:
+    topic = PREFIX + "action-proposed"
+    event = {
+        "specversion": "1.0",
+        "id": str(uuid.uuid4()),
+        "source": SOURCE,
+        "type": "escbus.action-proposed.v1",
+        "time": datetime.now(timezone.utc).isoformat(),
+        "data": proposal,
+    }
+    value = serialize(event, SerializationContext(topic, MessageField.VALUE))
+    headers = {"escbus-key-id": KEY_ID, "escbus-signature": hmac.new(KEY.encode(), value, "sha256").hexdigest()}
+    faults = []
+    producer.produce(topic, value, AGENT, headers=headers, on_delivery=lambda fault, _: faults.append(fault))
+    producer.flush()
+    if faults[0]:
+        raise NotRun(f"NOT carried out: Kafka did not take the proposal: {faults[0]}")
+
+
+def hear(name: str, proposal_id: str, seconds: float) -> dict:
+    """Topics arrive in any order, so this agent's other events are kept until they are asked for."""
+    deadline = time.monotonic() + seconds
+    while (name, proposal_id) not in heard:
+        if refusal := heard.get(("proposal-refused", proposal_id)):
+            raise NotRun(f"NOT carried out ({refusal['code']}): {refusal.get('detail')}")
+        if time.monotonic() > deadline:
+            raise NotRun(f"NOT carried out: no {name} came. Check that the bus runs, and that the key is its own.")
+        record = consumer.poll(1)
+        if record is None or record.error():
+            continue
+        value = record.value()
+        # The services write plain JSON while they can't reach the registry.
+        framed = value[0] == 0
+        event = deserialize(value, SerializationContext(record.topic(), MessageField.VALUE)) if framed else json.loads(value)
+        data = event["data"]
+        if data["agent"] == AGENT:
+            about = data["proposal"]["id"] if "proposal" in data else data["proposal_id"]
+            heard[record.topic().removeprefix(PREFIX), about] = data
+    return heard.pop((name, proposal_id))
+
+
+def guarded(action: dict, tool):
+    proposal_id = str(uuid.uuid4())
+    propose({"id": proposal_id, "action": action})
+    if hear("action-evaluated", proposal_id, 30)["verdict"]["outcome"] != "escalate":
+        return run_decided(call("GET", f"/v1/proposals/{proposal_id}"), action, tool)
+    ending = hear("decision-recorded", proposal_id, float("inf"))
+    if "grant" not in ending:
+        raise NotRun(f"NOT carried out ({ending['status']}): {ending['decision'].get('comment', '')}")
+    return run_granted(ending["grant"], ending["decision"].get("action", action), tool)
+
+
+def send_money(recipient: str, amount: float) -> str:
+    return f"Sent {amount} EUR to {recipient}."
+
+
+for amount in (40, 500):
+    arguments = {"recipient": "GB29NWBK60161331926819", "amount": amount}
+    try:
+        print(guarded({"tool": "send_money", "arguments": arguments}, send_money))
+    except NotRun as refusal:
+        print(refusal)
+consumer.close()
