@@ -1,4 +1,5 @@
 import type { Queryable } from "../../platform/db/database.js";
+import { toPage } from "../../platform/http/paging.js";
 import type { Finding } from "../../schemas/audit.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
 import type { Page } from "../../schemas/routes/route.js";
@@ -29,6 +30,6 @@ export async function find(db: Queryable, text: string, after: number, limit: nu
      ) order by seq limit $4`,
     [textTerm(text), idSubject(text), after, limit + 1],
   );
-  const page = rows.slice(0, limit);
-  return { items: eventsIn(page).flatMap(findingsOf), next: rows.length > limit ? String(page.at(-1)?.seq) : null };
+  const { items, next } = toPage(rows, limit, (row) => row);
+  return { items: eventsIn(items).flatMap(findingsOf), next };
 }

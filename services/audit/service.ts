@@ -1,6 +1,6 @@
 import type { Service } from "../../platform/bus/service.js";
+import { retentionCutoff } from "../../platform/db/retention.js";
 import { EVENT_NAMES } from "../../schemas/events/catalogue.js";
-import { durationMs } from "../../schemas/primitives.js";
 import { Heads } from "./head.js";
 import { dropBodies, isDue } from "./retention.js";
 import { serveRoutes } from "./routes.js";
@@ -8,7 +8,7 @@ import { append } from "./store.js";
 import { MIGRATIONS } from "./tables.js";
 
 const LINGER_MS = 250;
-const RETENTION_INTERVAL_MS = 2000;
+const DROP_INTERVAL_MS = 2000;
 
 export const service: Service = {
   name: "audit",
@@ -27,10 +27,10 @@ export const service: Service = {
       lingerMs: LINGER_MS,
       handle: async (tx, events) => heads.save(tx, append(tx, await heads.lock(tx), events, clock.now())),
     });
-    context.every(RETENTION_INTERVAL_MS, async () => {
+    context.every(DROP_INTERVAL_MS, async () => {
       const { audit_retention } = policy().config.settings;
       if (audit_retention === "forever") return false;
-      const before = new Date(clock.now().getTime() - durationMs(audit_retention));
+      const before = retentionCutoff(audit_retention, clock.now());
       if (!(await isDue(db, await heads.read(db), before))) return false;
       await commit(async (tx) => heads.save(tx, await dropBodies(tx, await heads.lock(tx), before)));
       return true;
