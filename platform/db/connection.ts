@@ -32,7 +32,8 @@ export class Connection {
   broken = false;
   /** Lifts the limit on silence, for a migration. */
   patient = false;
-  private corked = false;
+  /** Statements that wait in the buffer. */
+  private unsent = 0;
   private flushing = false;
   private unanswered = 0;
   private failure: Error | undefined;
@@ -47,18 +48,18 @@ export class Connection {
       this.failure ??= error;
     });
     if (silenceLimitMs === undefined) return;
+    // After its goodbye pg waits for the server to hang up, which a silent one never does.
+    const { stream } = client.connection;
+    stream.once("finish", () => stream.destroy());
     this.watchdog = setTimeout(() => {
-      if (this.unanswered === 0 || this.patient || this.corked) return;
-      client.connection.stream.destroy(new Error(`no answer within ${silenceLimitMs / 1000} s`));
+      if (this.unanswered <= this.unsent || this.patient) return;
+      stream.destroy(new Error(`no answer within ${silenceLimitMs / 1000} s`));
     }, silenceLimitMs).unref();
   }
 
   /** With `params`, even none, the text is one statement and is prepared. Without, it may be several. */
   send(text: string, params: readonly unknown[] | undefined, reply: Reply): void {
-    if (!this.corked) {
-      this.corked = true;
-      this.client.connection.stream.cork();
-    }
+    if (this.unsent++ === 0) this.client.connection.stream.cork();
     this.unanswered++;
     const statement = params ? { name: statementName(text), text, values: params as unknown[] } : { text };
     this.client.query(statement, (error, result) => {
@@ -70,11 +71,11 @@ export class Connection {
 
   /** Waits for the end of this turn, so that statements issued together leave together. */
   flush(): void {
-    if (this.flushing || !this.corked) return;
+    if (this.flushing || this.unsent === 0) return;
     this.flushing = true;
     process.nextTick(() => {
       this.flushing = false;
-      this.corked = false;
+      this.unsent = 0;
       this.watchdog?.refresh();
       this.client.connection.stream.uncork();
     });

@@ -36,14 +36,19 @@ async function create(folder: string): Promise<void> {
 }
 
 /** As shipped, PGlite turns fsync off, and its file system ignores the call. */
-function start(folder: string): Promise<PGlite> {
+async function start(folder: string): Promise<PGlite> {
+  let fault: string | undefined;
   function addFsync({ NODEFS }: Internals): void {
     NODEFS.stream_ops.fsync = ({ nfd }) => {
       if (nfd !== undefined) NODEFS.tryFSOperation(() => fsyncSync(nfd));
       return 0;
     };
   }
-  return PGlite.create(folder, {
+  const starting = PGlite.create(folder, {
+    onStderr(line) {
+      fault = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1] ?? fault;
+      return false;
+    },
     startParams: [...PGlite.defaultStartParams.filter((flag) => flag !== "-F"), ...SETTINGS.flatMap((s) => ["-c", s])],
     extensions: {
       // An extension is the only hook that runs before recovery, which must sync too.
@@ -53,6 +58,8 @@ function start(folder: string): Promise<PGlite> {
       },
     },
   });
+  // Its own error says only that it failed.
+  return starting.catch((error) => Promise.reject(fault ? new Error(fault) : error));
 }
 
 const port = parentPort as MessagePort;

@@ -51,8 +51,8 @@ export interface Session {
 /** A connection outside the pool, for state that lives in a session. It is pinged, since a silent loss would go unseen. */
 export async function openSession(url: string, onLost: () => void): Promise<Session> {
   const client = new pg.Client({ ...clientConfig(url), pipeline: true });
-  const connection = new Connection(client, PING_LIMIT_MS);
   await client.connect();
+  const connection = new Connection(client, PING_LIMIT_MS);
   let closed = false;
   const ping = setInterval(() => connection.ask("select").catch(() => {}), PING_INTERVAL_MS).unref();
   client.once("end", () => {
@@ -64,10 +64,7 @@ export async function openSession(url: string, onLost: () => void): Promise<Sess
     connection,
     async close() {
       closed = true;
-      // A server that hangs never says goodbye.
-      const cut = setTimeout(() => client.connection.stream.destroy(), PING_LIMIT_MS);
       await client.end();
-      clearTimeout(cut);
     },
   };
 }

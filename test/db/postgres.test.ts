@@ -45,6 +45,27 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
     context.expect(await db.query("select 1 as one")).toEqual([{ one: 1 }]);
   });
 
+  it("gives up on a silent server even with a write waiting behind the query", async (context) => {
+    const relay = await relayed(context);
+    const db = await open(context, relay.url);
+    relay.silent = true;
+    const work = db.transaction(async (tx) => {
+      const reading = tx.query("select 1");
+      await new Promise(setImmediate);
+      tx.write("select 2");
+      await reading;
+    });
+    await context.expect(work).rejects.toThrow("no answer within 15 s");
+  });
+
+  it("closes without waiting for a silent server", async (context) => {
+    const relay = await relayed(context);
+    const db = await open(context, relay.url);
+    await db.listen("news", () => {});
+    relay.silent = true;
+    await context.expect(db.close()).resolves.toBeUndefined();
+  });
+
   it("lets a migration take longer than any other statement may", async (context) => {
     const db = await open(context, await freshDatabaseUrl());
     await context.expect(db.transaction((tx) => tx.script("select pg_sleep(15.5)"))).resolves.toBeUndefined();

@@ -15,6 +15,7 @@ const FETCH_WAIT_MS = 4_000;
 const RECONNECT_MS = 250;
 /** How long a rebalance waits for the batch in hand. After that, another replica may handle it too. */
 const FINISH_BATCH_MS = 3_000;
+const FINISH_JOIN_MS = 2_000;
 const REPEAT_WARNING_MS = 10_000;
 const REBALANCING = /REBALANCE_IN_PROGRESS|ILLEGAL_GENERATION|UNKNOWN_MEMBER_ID/;
 
@@ -63,7 +64,8 @@ export class Consumer implements Subscription {
     const topics = this.options.topics.map((topic) => this.settings.topicPrefix + topic);
     while (!this.stopping.signal.aborted) {
       const link = new Link(this.settings);
-      this.interrupt = () => link.close();
+      // A member that vanishes in the middle of a join makes the next one wait out its session.
+      this.interrupt = () => void setTimeout(() => link.close(), FINISH_JOIN_MS).unref();
       try {
         await this.serve(await joinGroup(link, this.identity, topics));
       } catch (error) {

@@ -16,7 +16,7 @@ export interface Relay {
 export async function startRelay(url: string): Promise<Relay> {
   const target = new URL(url);
   const sockets = new Set<Socket>();
-  const server = createServer({ noDelay: true }, (client) => {
+  const server = createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
     const upstream = connect({ host: target.hostname, port: Number(target.port), noDelay: true });
     let lastSpeaker = upstream;
     for (const [from, to] of [
@@ -29,6 +29,7 @@ export async function startRelay(url: string): Promise<Relay> {
         lastSpeaker = from;
         if (!relay.silent) to.write(bytes);
       });
+      from.on("end", () => relay.silent || to.end());
       from.on("error", () => {});
       from.on("close", () => {
         sockets.delete(from);
