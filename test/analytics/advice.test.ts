@@ -1,0 +1,122 @@
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { configProblems } from "../../policy/checks/config.js";
+import { compilePolicy } from "../../policy/compile.js";
+import { evaluate } from "../../policy/evaluate.js";
+import { Config } from "../../schemas/config.js";
+import { beyondChance } from "../../services/analytics/advice/rising.js";
+import { draftYaml } from "../../services/analytics/wording/advice.js";
+import { deliver, read, sharedBus } from "./delivery.js";
+import { CONFIG, call, eventsOf, pay } from "./history.js";
+
+const HOUR_MS = 3_600_000;
+const day = (number) => Date.UTC(2026, 2, number);
+const times = (count, story) => Array.from({ length: count }, (_, index) => story(index));
+const approved = (number, count, action, more) =>
+  times(count, (index) => ({ at: day(number) + index * 60_000, action: action(index), ending: "approved", ...more }));
+const wire = (to, amount) => call("wire", { to, amount });
+
+const HISTORY = [
+  ...approved(1, 14, (index) => pay(10 * (index + 1))),
+  { at: day(1) - HOUR_MS, action: pay(125), ending: "narrowed", narrowedTo: "5" },
+  { at: day(1) + HOUR_MS, action: pay(1, "stranger"), ending: "rejected" },
+
+  ...approved(3, 12, () => wire("ré\u200bnt", "900.50")),
+  ...approved(4, 11, () => call("shell", { command: 'git commit -m "wip"' })),
+
+  ...approved(5, 9, () => pay(1, "rare")),
+  ...approved(5, 12, () => pay(1, "*")),
+  ...approved(5, 12, () => pay(1, "flagged"), { says: { signals: [{ trigger: "security_flag" }] } }),
+  ...approved(5, 12, () => pay(1, "once-refused")),
+  { at: day(2), action: pay(1, "once-refused"), ending: "rejected" },
+
+  ...approved(8, 20, (index) => pay(1, `p${index}`), { afterMs: 3000, route: "hasty", by: "lee" }),
+  ...approved(8, 20, (index) => pay(1, `p${index}`), { afterMs: 45_000 }),
+
+  ...times(100, (index) => ({ at: day(10), action: index < 5 ? pay(1, "x") : call("look"), agent: "steady" })),
+  ...times(100, (index) => ({ at: day(11), action: index < 6 ? pay(1, "x") : call("look"), agent: "steady" })),
+  ...times(60, (index) => ({ at: day(10), action: index < 2 ? pay(1, "x") : call("look"), agent: "drifting" })),
+  ...times(60, (index) => ({ at: day(11), action: index < 20 ? pay(1, "x") : call("look"), agent: "drifting" })),
+].flatMap(eventsOf);
+
+describe("advice", () => {
+  const bus = sharedBus({}, () => deliver(bus, HISTORY));
+  const fleetOn = async (number) => {
+    const [since, until] = [day(number), day(number + 1)].map((ms) => new Date(ms).toISOString());
+    return (await read(bus, "overview", { since, until })).fleet;
+  };
+
+  /** The verdicts once the draft's own text is pasted where it says. */
+  function outcomesWith(draft, actions) {
+    const config = structuredClone(CONFIG);
+    const { clauses } = config.mandates[0];
+    const place = draft.before ? clauses.findIndex(({ id }) => id === draft.before) : clauses.length;
+    clauses.splice(place, 0, ...parse(draftYaml(draft)));
+    expect(configProblems(config)).toEqual([]);
+    const policy = compilePolicy(Config.parse(config));
+    return actions.map((action) => evaluate(policy, { agent: "bot", action, now: new Date() }).verdict.outcome);
+  }
+
+  it("drafts a clause that stops below an amount which was narrowed before the period", async () => {
+    expect((await fleetOn(1)).drafts).toEqual([
+      {
+        ...{ mandate: "fleet", before: "payments", saved: 12, replayed: 15, refusals_checked: 3 },
+        clause: {
+          ...{ id: expect.stringMatching(/^usual-pay-/), effect: "permit", spot_check: 0.1 },
+          match: {
+            kind: ["transaction"],
+            verb: ["pay"],
+            counterparty: ["acme"],
+            max_amount: { value: "120", currency: "EUR" },
+          },
+          limit: { count: 12, per: "1d", by: "mandate" },
+        },
+      },
+    ]);
+  });
+
+  it("drafts for an irreversible tool only that payee and amount, with invisible characters shown", async () => {
+    const [draft] = (await fleetOn(3)).drafts;
+    expect(draftYaml(draft)).toContain('"ré\\u200bnt"');
+    const actions = [wire("ré\u200bnt", "900.50"), wire("ré\u200bnt", "900.51"), wire("rént", 1), pay(1, "ré\u200bnt")];
+    expect(outcomesWith(draft, actions)).toEqual(["permit", "escalate", "escalate", "escalate"]);
+  });
+
+  it("drafts for a shell only the very line that was approved", async () => {
+    const [draft] = (await fleetOn(4)).drafts;
+    const lines = ['git commit -m "wip"', 'git commit -m "wip" --amend', "ls"];
+    const actions = [...lines.map((command) => call("shell", { command })), call("shell")];
+    expect(outcomesWith(draft, actions)).toEqual(["permit", "escalate", "escalate", "escalate"]);
+  });
+
+  it("drafts nothing for few approvals, a payee that is a pattern, a signal, or a call that was once rejected", async () => {
+    expect((await fleetOn(5)).drafts).toEqual([]);
+  });
+
+  it("points out the route and the reviewer that approve within seconds, and no others", async () => {
+    expect((await fleetOn(8)).rubber_stamps).toEqual([
+      { facet: "route", key: "hasty", quick: 20, of: 20 },
+      { facet: "reviewer", key: "lee", quick: 20, of: 20 },
+    ]);
+  });
+
+  it("names the clauses that cost the most attention", async () => {
+    expect((await fleetOn(8)).costly_clauses).toEqual([
+      { mandate: "fleet", clause: "payments", escalated: 40, approved_unchanged_rate: 1, waiting_seconds: 960 },
+    ]);
+  });
+
+  it("names the rates that rose beyond chance, and not one that rose a little", async () => {
+    const share = (count, proposals) => ({ count, proposals });
+    expect((await fleetOn(11)).rising).toEqual([
+      { rate: "escalation_rate", facet: "agent", key: "drifting", before: share(2, 60), now: share(20, 60) },
+      { rate: "escalation_rate", facet: null, key: null, before: share(7, 160), now: share(26, 160) },
+    ]);
+  });
+});
+
+it("asks more of a rise when many rates are compared", () => {
+  const comparison = (count) => ({ before: { count: 100, proposals: 1000 }, now: { count, proposals: 1000 } });
+  expect(beyondChance([comparison(140)])).toEqual([comparison(140)]);
+  expect(beyondChance([comparison(140), ...times(50, () => comparison(100))])).toEqual([]);
+});
