@@ -39,7 +39,8 @@ services:
     command: [nginx, -p, /tmp, -c, /etc/nginx/escbus.conf, -g, daemon off;]
     ports: ["127.0.0.1:7420:7420"]
     volumes: ["./deploy/nginx.conf:/etc/nginx/escbus.conf:ro"]
-    depends_on: { gate: *ready, router: *ready, notifier: *ready, authorization: *ready, analytics: *ready, audit: *ready }
+    depends_on:
+      { gate: *ready, router: *ready, notifier: *ready, authorization: *ready, analytics: *ready, audit: *ready }
 
   gate:
     <<: *service

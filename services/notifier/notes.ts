@@ -3,7 +3,7 @@ import { addressOf, type Reach } from "./audience.js";
 import type { NewDelivery } from "./queue.js";
 import { clickOf } from "./slack/vote-id.js";
 
-export const NOTE_LIFE_MS = 15 * 60_000;
+const NOTE_LIFE_MS = 15 * 60_000;
 
 export type NoteEvent = BusEvent<"sign-in-requested" | "vote-refused">;
 

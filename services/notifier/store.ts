@@ -39,10 +39,12 @@ export function saveEscalations(tx: Transaction, changes: readonly Change[]): vo
     // Until its grant has run out, there may still be a lapse to tell of.
     endedAt: progress.ending?.grantExpiresAt ?? progress.ending?.decision.at,
   }));
+  // The rows exist. An upsert finds each by its key, where an update's join may be planned as every row against every row.
   tx.write(
-    `update notifier.escalations e set state = c.state, body = coalesce(e.body, c.body), ended_at = c.ended_at
-     from unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[]) as c (id, state, body, ended_at)
-     where e.id = any($1) and e.id = c.id`,
+    `insert into notifier.escalations as e (id, state, body, ended_at)
+     select * from unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[])
+     on conflict (id) do update
+     set state = excluded.state, body = coalesce(e.body, excluded.body), ended_at = excluded.ended_at`,
     columns(rows, "id", "state", "body", "endedAt"),
   );
 }

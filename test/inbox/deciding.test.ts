@@ -130,6 +130,12 @@ describe("a vote", () => {
     expect(await offered(state)).not.toContain("approve");
   });
 
+  it("approves nothing when an answer is chosen too", async () => {
+    const state = await escalate(bus, payment(200));
+    expect((await vote(dana, state, "approve", { option: "4" })).text).toContain("Do one or the other.");
+    expect((await stored(bus, state)).votes).toEqual([]);
+  });
+
   it("passes to the next tier", async () => {
     const state = await escalate(bus, payment(2000));
     expect(await offered(state)).toContain("pass");

@@ -3,6 +3,7 @@ import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { clusterEnv, startBus } from "../support/bus.js";
+import { serveProcess } from "../support/cli.js";
 import { mailTo } from "../support/mailbox.js";
 import { available, startMailpit } from "../support/servers/index.js";
 import {
@@ -136,8 +137,33 @@ describe("deliveries", () => {
     },
   );
 
+  it.skipIf(!available("postgres"))("sends again what a killed process had in hand", async () => {
+    const endpoint = await stoppedAfterwards(startEndpoint(() => [503]));
+    const bus = await notifier(paging(endpoint));
+    const asked = escalation(bus.clock.now());
+    await feed(bus, asked.routed([["dana"]]));
+    await quiet(bus);
+
+    await bus.restart(async () => {
+      endpoint.requests.length = 0;
+      endpoint.answer = () => new Promise(() => {});
+      const doomed = await serveProcess(["notifier", "--config", bus.configPath, "--data", bus.dataFolder], {
+        env: bus.env,
+      });
+      await expect
+        .poll(() => endpoint.requests.length)
+        .toBe(1)
+        .finally(() => doomed.stop("SIGKILL"));
+      endpoint.answer = () => [204];
+    });
+    bus.clock.jump(60_000);
+    await expect.poll(() => reportsOn(bus, "notification-sent", asked)).toHaveLength(1);
+    const [first, ...later] = endpoint.requests.map(({ headers }) => headers["webhook-id"]);
+    expect(later).toEqual([first]);
+  });
+
   it("closes an ask that was in flight when the escalation ended", async () => {
-    let release;
+    let release: () => void;
     const endpoint = await stoppedAfterwards(
       startEndpoint(() => new Promise((resolve) => (release = () => resolve([204])))),
     );

@@ -8,8 +8,8 @@ import { configFor, escalation, feed, HOUR_MS, payment, people, quiet, reportsOn
 
 describe.skipIf(!available("mailpit"))("email", () => {
   const reviewers = people("dana", "lee", "sam", "flooded", "forgetful");
-  let bus;
-  let apiUrl;
+  let bus: Awaited<ReturnType<typeof startBus>>;
+  let apiUrl: string;
   const raise = (more) => escalation(bus.clock.now(), more);
   const allMail = (name) => mailTo(apiUrl, reviewers[name].email);
   const mail = async (name, { id }) => (await allMail(name)).filter(({ Text }) => Text.includes(id));

@@ -25,8 +25,8 @@ config.tools.grant_access = {
 };
 
 describe.each(["http", "socket"])("deciding in Slack, over %s", (mode) => {
-  let bus;
-  let slack;
+  let bus: Awaited<ReturnType<typeof startBus>>;
+  let slack: Awaited<ReturnType<typeof startSlack>>;
 
   async function propose(team, action, more) {
     const agent = bus.as(`agent:${team}-${randomUUID()}`);
@@ -161,7 +161,8 @@ describe.each(["http", "socket"])("deciding in Slack, over %s", (mode) => {
     expect((await message("DSAM")).text).toContain("wants to run send_money");
   });
 
-  it.runIf(mode === "socket")("connects again when Slack renews the socket, even if the first try fails", async () => {
+  if (mode !== "socket") return;
+  it("connects again when Slack renews the socket, even if the first try fails", async () => {
     const opened = () => slack.calls.filter(({ method }) => method === "apps.connections.open").length;
     const before = opened();
     slack.fault = (method) =>

@@ -4,8 +4,8 @@ import { buttonsIn, liveMarkupIn, startSlack, wordsIn } from "../support/slack-s
 import { configFor, escalation, feed, payment, people, quiet, reportsOn } from "./fixtures.js";
 
 describe("Slack messages", () => {
-  let bus;
-  let slack;
+  let bus: Awaited<ReturnType<typeof startBus>>;
+  let slack: Awaited<ReturnType<typeof startSlack>>;
   const raise = (more) => escalation(bus.clock.now(), more);
   const labels = (message) => buttonsIn(message).map(({ text }) => text.text);
   const about = ({ id }) => slack.messages.filter((message) => JSON.stringify(message).includes(id));

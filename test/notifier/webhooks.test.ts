@@ -14,10 +14,10 @@ import {
 } from "./fixtures.js";
 
 describe("webhooks", () => {
-  let bus;
-  let pager;
-  let tickets;
-  let config;
+  let bus: Awaited<ReturnType<typeof startBus>>;
+  let pager: Awaited<ReturnType<typeof startEndpoint>>;
+  let tickets: Awaited<ReturnType<typeof startEndpoint>>;
+  let config: ReturnType<typeof configFor>;
   const raise = () => escalation(bus.clock.now());
   const paged = (...reviewers) => ({ reviewers, notify: ["pager"] });
   const play = async (...events) => {

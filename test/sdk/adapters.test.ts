@@ -17,7 +17,7 @@ const bank = useBank();
 const payer = () => vi.fn(async ({ amount }) => `Sent ${amount}.`);
 const amountsOf = (ran) => ran.mock.calls.map(([{ amount }]) => amount);
 const byAmount = (states, amount) => states.find(({ verdict }) => Number(verdict.operation.amount.value) === amount);
-const matching = expect.stringMatching;
+const matching = (pattern) => expect.stringMatching(pattern);
 
 describe.each(Object.entries(FRAMEWORKS))("%s", (_, turn) => {
   it("gives each of five parallel calls its own ending", async () => {

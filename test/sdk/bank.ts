@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { afterAll, beforeAll, onTestFinished, vi } from "vitest";
+import { afterAll, beforeEach, onTestFinished, vi } from "vitest";
 import { parse } from "yaml";
 import { Client } from "../../sdk/index.js";
 import { startBus } from "../support/bus.js";
@@ -60,8 +60,8 @@ export function useBank(options = async () => ({})) {
       if (status !== 200) throw new Error(`The vote got ${status}: ${JSON.stringify(body)}`);
     },
   };
-  beforeAll(async () => {
-    bank.bus = await startBus({ config: bankConfig(), ...(await options()) });
+  beforeEach(async () => {
+    bank.bus ??= await startBus({ config: bankConfig(), ...(await options()) });
   });
   afterAll(() => bank.bus?.stop());
   return bank;

@@ -1,11 +1,11 @@
 // Every page works without this. It shows times in the reader's zone, and keeps live pages up to date.
 const POLL_MS = 4000;
-const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time[datetime]")) {
     time.title = time.textContent;
-    time.textContent = localTime.format(new Date(time.dateTime));
+    time.textContent = dateAndTime.format(new Date(time.dateTime));
   }
 }
 

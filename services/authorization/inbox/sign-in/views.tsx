@@ -15,7 +15,7 @@ interface SignIn {
 export function signInPage({ next, oidc, problem, status }: SignIn): Page {
   const body = (
     <Panel title="Sign in">
-      {problem ? <Notice tone="warn">{problem}</Notice> : <p class="muted">Agents are waiting on people here.</p>}
+      {problem ? <Notice tone="warn">{problem}</Notice> : <p class="muted">See what agents ask to do, and decide.</p>}
       {oidc && (
         <a class="button primary" href={next ? `${OIDC_PATH}?${new URLSearchParams({ next })}` : OIDC_PATH}>
           Continue with single sign-on

@@ -102,7 +102,9 @@ export function Decide({ escalation, sent, standing }: Ballot & { standing: Stan
   const pass = standing.mayPass && <Cast as="pass" label="Pass it on" />;
   return (
     <Section title={action ? "Your decision" : "Your answer"}>
-      {standing.hasApproved && <Notice tone="good">You have approved. It still needs others.</Notice>}
+      {standing.hasApproved && (
+        <p class="muted">You have approved. Until the others have too, you can still stop it.</p>
+      )}
       {standing.barred && action && (
         <Notice tone="plain">The agent acts for you, so you may reject this and not approve it.</Notice>
       )}
@@ -121,18 +123,18 @@ export function Decide({ escalation, sent, standing }: Ballot & { standing: Stan
         <div class="buttons">
           {approve && <Cast as="approve" label="Approve" look="primary whole" />}
           {!action && <Cast as="answer" label="Send answer" look="primary whole" />}
+          {offers("reject") && <Cast as="reject" label="Reject" look="danger" />}
           {narrow && (
             <button type="submit" formaction={`/escalations/${id}/narrow`}>
               Narrow…
             </button>
           )}
-          {offers("reject") && <Cast as="reject" label="Reject" look="danger" />}
           {offers("request_evidence") && <Cast as="request_evidence" label="Ask for evidence" />}
           {pass}
         </div>
         {action && offers("answer") && (
           <details open={sent.has("option") || report.options.some(({ author }) => author === "agent")}>
-            <summary>Answer instead; nothing runs</summary>
+            <summary>Other answers, which run nothing</summary>
             <div class="stack tight">
               <Answers escalation={escalation} sent={sent} />
               <Cast as="answer" label="Send answer" />

@@ -48,12 +48,19 @@ function Recorded({ escalation: { votes }, viewer }: EscalationView): JSX.Elemen
   );
 }
 
-function Heading({ escalation, now }: EscalationView): JSX.Element {
+function Heading({ escalation, viewer, now }: EscalationView): JSX.Element {
   const { status, agent, raised_at, expires_at } = escalation;
   const left = timeLeft(expires_at, now);
   return (
     <div id="heading" data-live class="stack tight">
-      <h1>{headline(escalation)}</h1>
+      <div class="row">
+        <h1>{headline(escalation)}</h1>
+        {standingOf(escalation, viewer).mayVote && (
+          <a class="jump" href="#decide">
+            Decide ↓
+          </a>
+        )}
+      </div>
       <p class="row muted">
         {status === "pending" ? (
           <Badge tone={left.tone === "plain" ? "info" : left.tone}>{left.label}</Badge>
@@ -68,22 +75,32 @@ function Heading({ escalation, now }: EscalationView): JSX.Element {
   );
 }
 
+function ActionInDoubt({ escalation: { confirms, report }, policy }: EscalationView): JSX.Element | null {
+  if (!confirms || !report.action) return null;
+  return (
+    <Section title="What may have run">
+      <ExactAction action={report.action} policy={policy} />
+    </Section>
+  );
+}
+
 function TheAction({ escalation: { action, report, status, grant }, policy }: EscalationView): JSX.Element | null {
   if (!action) return null;
   const wasNarrowed = report.action && JSON.stringify(report.action) !== JSON.stringify(action);
   const title = status === "pending" ? "What will run" : grant ? "What was granted" : "What was proposed";
   return (
     <Section title={title} aside={report.irreversible && <Badge tone="warn">Can't be undone</Badge>}>
-      <ExactAction action={action} policy={policy} />
-      <div id="action-end" class="stack">
-        {wasNarrowed && report.action && <BeforeAndAfter before={report.action} after={action} />}
-        {report.consequence && (
-          <p>
-            <span class="muted">If it runs: </span>
-            <Text of={report.consequence} />
-          </p>
-        )}
+      <div>
+        <ExactAction action={action} policy={policy} />
+        <div id="action-end" />
       </div>
+      {wasNarrowed && report.action && <BeforeAndAfter before={report.action} after={action} />}
+      {report.consequence && (
+        <p>
+          <span class="muted">If it runs: </span>
+          <Text of={report.consequence} />
+        </p>
+      )}
     </Section>
   );
 }
@@ -101,12 +118,13 @@ export function escalationPage(view: EscalationView): Page {
       <div class={pending ? "review" : "review ended"}>
         <div class="stack matter">
           <TheAction {...view} />
+          <ActionInDoubt {...view} />
           <Question escalation={escalation} />
-          {report.facts && <VerifiedFacts facts={report.facts} />}
           <Reasons report={report} record={view.record} />
+          {report.facts && <VerifiedFacts facts={report.facts} />}
           <Claims claims={report.claims} />
         </div>
-        <div class="stack verdict">
+        <div id="decide" class="stack verdict">
           {standing.mayVote && <Decide escalation={escalation} sent={sent} standing={standing} />}
           <div id="progress" data-live class="stack">
             <Outcome escalation={escalation} viewer={viewer} />

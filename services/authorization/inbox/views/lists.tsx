@@ -10,9 +10,11 @@ import { type Listing, MAX_COUNTED, MAX_SEARCH_LENGTH, type Search } from "../li
 import { standingOf } from "../standing.js";
 import { headline, inWords, listOf, STATUS_TONES, timeLeft } from "./wording.js";
 
-function subjectOf({ operation, report }: Escalation): string {
+function subjectOf({ operation, action, report }: Escalation): string {
   if (!operation) return report.author === "agent" ? `“${report.decision_required}”` : report.situation;
-  return operation.target ?? [operation.counterparty ?? []].flat().join(", ");
+  const values = action && "tool" in action ? Object.values(action.arguments) : [];
+  const named = operation.target ?? operation.counterparty ?? values.filter((value) => typeof value === "string");
+  return [named].flat().join(", ");
 }
 
 function Item({

@@ -99,6 +99,13 @@ export function Outcome({ escalation, viewer }: { escalation: Escalation; viewer
   );
 }
 
+function stillNeeded(able: readonly string[], missing: number): string {
+  if (able.length === 0) return "Nobody else who has been asked can approve it.";
+  if (able.length < missing) return `Needs ${listOf([...able, `${missing - able.length} more`])}.`;
+  if (missing === 1) return `Needs ${listOf(able, "disjunction")}.`;
+  return `Needs ${able.length > missing ? `${missing} of ` : ""}${listOf(able)}.`;
+}
+
 function Review({ review, pending }: { review: Escalation["reviews"][number]; pending: boolean }): JSX.Element {
   const { need, route, quorum, approvers, reviewers, may_not_approve, tiers, tiers_left } = review;
   const missing = quorum - approvers.length;
@@ -117,9 +124,7 @@ function Review({ review, pending }: { review: Escalation["reviews"][number]; pe
       </div>
       {pending && missing > 0 && (
         <p class="muted small">
-          {able.length > 0
-            ? `Needs ${able.length > missing ? `${missing} of ` : ""}${listOf(able)}.`
-            : "Nobody who has been asked can approve it."}
+          {stillNeeded(able, missing)}
           {handsOverAt && (
             <>
               {" "}

@@ -12,7 +12,7 @@ function percent(share: number): string {
 }
 
 export function Question({ escalation: { report, proposal } }: { escalation: Escalation }): JSX.Element | null {
-  if (report.action && !proposal.question) return null;
+  if (!proposal.question) return null;
   const text = (
     <>
       <p>

@@ -21,7 +21,9 @@ function written(value: unknown): string {
   if (typeof value === "string" && !/^(-?[\d.]+|true|false|null|)$|^[\s"[{]|\s$/.test(value)) return value;
   if (typeof value === "string" && value.trim().includes("\n")) return value;
   const compact = JSON.stringify(value);
-  return compact.length > 60 && compact.length < MAX_INDENTED_LENGTH ? JSON.stringify(value, null, 2) : compact;
+  if (compact.length > MAX_INDENTED_LENGTH) return compact;
+  const indented = JSON.stringify(value, null, 2);
+  return compact.length > MAX_INLINE_LENGTH / 2 ? indented : indented.replace(/(,?)\n */g, (_, comma) => comma && ", ");
 }
 
 export function Value({ of: value }: { of: unknown }): JSX.Element {

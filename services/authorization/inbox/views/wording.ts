@@ -43,9 +43,9 @@ export function operationTitle({ verb, amount }: Operation): string {
 }
 
 /** The agent's prose is never a heading, where it would pass for the bus's own. */
-export function headline({ operation, report, agent }: Escalation): string {
-  if (operation) return operationTitle(operation);
-  return report.author === "agent" ? `Question from ${agent}` : "Did this action take effect?";
+export function headline({ operation, confirms, agent }: Escalation): string {
+  if (confirms) return `${operation ? operationTitle(operation) : "An action"}. Did it take effect?`;
+  return operation ? operationTitle(operation) : `Question from ${agent}`;
 }
 
 /** Rounded down, so that nobody counts on time that isn't there. */
