@@ -3,14 +3,14 @@ import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
-import { expect } from "vitest";
+import { vi } from "vitest";
 import { stringify } from "yaml";
 import { fromDeadLetter } from "../../platform/bus/dead-letters.js";
 import { signedRecord } from "../../platform/bus/records.js";
 import { topics } from "../../platform/bus/topics.js";
 import { SERVICE_NAMES } from "../../schemas/roles.js";
 import { startServices } from "../../services/main.js";
-import { callers } from "./callers.js";
+import { callers, untilReady } from "./callers.js";
 import { available, freshDatabaseUrl, freshDataFolder, kafkaBrokers, registryUrl } from "./servers/index.js";
 
 export const TEST_SECRET = "a-secret-for-tests-0123456789abcdef";
@@ -85,7 +85,7 @@ export async function startBus({
   let runtime = await start(port);
   const { url } = runtime;
   const { key, as } = callers(url, env.ESCBUS_SECRET);
-  await expect.poll(async () => (await fetch(`${url}/readyz`)).status, { timeout: 60_000 }).toBe(200);
+  await untilReady(url);
 
   return {
     ...{ url, env, clock, logs, configPath, dataFolder, key, as },
@@ -122,7 +122,7 @@ export async function startBus({
       const reloads = () => logs.filter(({ msg }) => msg === "the configuration is reloaded").length;
       const before = reloads();
       writeConfig(next);
-      await expect.poll(reloads).toBeGreaterThan(before);
+      await vi.waitUntil(() => reloads() > before, 20_000);
     },
 
     /** Stops, runs `whileDown`, and starts again on the same data and port. */

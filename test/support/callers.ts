@@ -1,5 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { vi } from "vitest";
 import { Keyring } from "../../platform/keys/keyring.js";
+import { urlAnswers } from "./servers/process.js";
+
+export function untilReady(url) {
+  return vi.waitFor(() => urlAnswers(`${url}/readyz`), { timeout: 60_000, interval: 20 });
+}
 
 /** Keys for a bus, and plain HTTP callers that hold them. Every call resolves to `{ status, headers, body }`. */
 export function callers(url, secret) {

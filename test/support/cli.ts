@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { vi } from "vitest";
+import { untilReady } from "./callers.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const ESCBUS = join(ROOT, "dist/cli/escbus.js");
@@ -27,10 +28,10 @@ export async function serveProcess(args, options) {
     options,
   );
   const address = () => /listening on (http:[^"]+)/.exec(output.stderr)?.[1];
-  await expect.poll(() => address() !== undefined || child.exitCode !== null, { timeout: 100_000 }).toBe(true);
+  await vi.waitUntil(() => address() !== undefined || child.exitCode !== null, 100_000);
   const url = address();
   if (!url) throw new Error(`escbus serve did not start: ${output.stderr}`);
-  await expect.poll(async () => (await fetch(`${url}/readyz`)).status, { timeout: 60_000 }).toBe(200);
+  await untilReady(url);
   return {
     url,
     output,
