@@ -4,6 +4,7 @@ import type { Refusal } from "../../schemas/errors.js";
 import type { JsonObject } from "../../schemas/primitives.js";
 import { platformRoutes } from "../../schemas/routes/platform.js";
 import type { Signer } from "../keys/signer.js";
+import { refusalCounter } from "../telemetry/http-metrics.js";
 import type { HttpServer } from "./server.js";
 
 export function servePlatformRoutes(
@@ -11,6 +12,7 @@ export function servePlatformRoutes(
   { signer, metrics }: { signer: Signer; metrics: Registry },
   readiness: () => Promise<{ status: string } | Refusal>,
 ): void {
+  http.onRefusal = refusalCounter(metrics);
   let openApi: JsonObject | undefined;
   http.serve(platformRoutes.jwks, async () => signer.jwks());
   http.serve(platformRoutes.openapi, async () => (openApi ??= openApiDocument()));

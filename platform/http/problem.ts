@@ -16,15 +16,14 @@ export function sendProblem(reply: FastifyReply, refusal: Refusal): FastifyReply
   return reply.code(problem.status).type("application/problem+json").send(JSON.stringify(problem));
 }
 
-export const TOO_LARGE = new Refusal("too_large", `The body is larger than ${MAX_BODY_BYTES / 1024} KiB. Send less.`);
-
 /** What to tell the caller about a thrown error. The text of our own faults stays in the log. */
-export function refusalFor(error: unknown): Refusal {
+export function refusalFor(error: unknown, bodyLimit = MAX_BODY_BYTES): Refusal {
   if (error instanceof DatabaseUnavailable) {
     return new Refusal("unavailable", "The database did not answer. Send the same request again.");
   }
   const { statusCode = 500, message } = error as { statusCode?: number; message: string };
-  if (statusCode === 413) return TOO_LARGE;
+  if (statusCode === 413)
+    return new Refusal("too_large", `The body is larger than ${bodyLimit / 1024} KiB. Send less.`);
   if (statusCode >= 400 && statusCode < 500) return new Refusal("invalid_request", message);
   return new Refusal("internal_fault", "The bus failed, and permitted nothing. Its log has the cause.");
 }

@@ -3,8 +3,8 @@ import type { Readable } from "node:stream";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Logger } from "pino";
 import type { z } from "zod";
-import { Refusal } from "../../schemas/errors.js";
-import { TRACEPARENT_PATTERN } from "../../schemas/events/envelope.js";
+import { type ErrorCode, Refusal } from "../../schemas/errors.js";
+import { traceparentOf } from "../../schemas/events/envelope.js";
 import { MAX_BODY_BYTES } from "../../schemas/json-limits.js";
 import { sourceOf } from "../../schemas/roles.js";
 import type { ApiRoute } from "../../schemas/routes/route.js";
@@ -13,10 +13,13 @@ import type { Keyring, Principal } from "../keys/keyring.js";
 import { Admission } from "./admission.js";
 import { type Input, readInput } from "./input.js";
 import { refusalFor, sendProblem } from "./problem.js";
+import { whenOver } from "./request-end.js";
 
 declare module "fastify" {
   interface FastifyRequest {
     principal: Principal | undefined;
+    /** The handler's work. A caller who hangs up does not take it out of the queues, so it counts until it ends. */
+    work: Promise<unknown> | undefined;
   }
 }
 
@@ -44,6 +47,8 @@ export interface HttpOptions {
 export class HttpServer {
   /** For pages and callbacks. Bodies arrive as bytes unless a scope adds its own parser. */
   readonly app: FastifyInstance;
+  /** Told of each problem document that is sent. */
+  onRefusal: (code: ErrorCode) => void = () => {};
   readonly #options: HttpOptions;
   readonly #admission = new Admission();
 
@@ -54,22 +59,27 @@ export class HttpServer {
       requestTimeout: 30_000,
       return503OnClosing: false,
       routerOptions: { maxParamLength: 4096 },
-      frameworkErrors: (error, _request, reply) => void sendProblem(reply, refusalFor(error)),
+      frameworkErrors: (error, _request, reply) => void this.#refuse(reply, refusalFor(error)),
     });
     this.app.decorateRequest("principal", undefined);
+    this.app.decorateRequest("work", undefined);
     this.app.removeAllContentTypeParsers();
     this.app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, bytes, done) => done(null, bytes));
-    this.app.setNotFoundHandler((request, reply) =>
-      sendProblem(
-        reply,
-        new Refusal("not_found", `This process serves no such ${request.method} route. See /openapi.json.`),
-      ),
-    );
+    // Fastify's own handler for unknown routes runs only once it has read a stranger's whole body.
+    this.app.addHook("onRequest", ({ is404, method }, reply, done) => {
+      if (!is404) return done();
+      this.#refuse(reply, new Refusal("not_found", `This process serves no such ${method} route. See /openapi.json.`));
+    });
+    if (options.log.isLevelEnabled("debug")) {
+      this.app.addHook("onResponse", (request, { statusCode: status, elapsedTime }, done) => {
+        options.log.debug({ ...logFields(request), status, ms: Math.round(elapsedTime) }, "a request is answered");
+        done();
+      });
+    }
     this.app.setErrorHandler((err, request, reply) => {
-      const refusal = refusalFor(err);
-      if (refusal.code === "internal_fault")
-        options.log.error({ err, route: request.routeOptions.url }, "a request failed");
-      return sendProblem(reply, refusal);
+      const refusal = refusalFor(err, request.routeOptions.bodyLimit);
+      if (refusal.code === "internal_fault") options.log.error({ err, ...logFields(request) }, "a request failed");
+      return this.#refuse(reply, refusal);
     });
   }
 
@@ -82,13 +92,16 @@ export class HttpServer {
       // Before the body is read, so that a stranger can't make the process hold one.
       onRequest: (request, reply, done) => {
         const refusal = route.roles.length > 0 ? this.#admit(route, bodyLimit, request, reply) : undefined;
-        if (refusal) sendProblem(reply, refusal);
+        if (refusal) this.#refuse(reply, refusal);
         else done();
       },
       handler: async (request, reply) => {
         const input = readInput(route, request);
-        const answer = input instanceof Refusal ? input : await handler(callOf(input, request, reply));
-        if (answer instanceof Refusal) return sendProblem(reply, answer);
+        if (input instanceof Refusal) return this.#refuse(reply, input);
+        const work = handler(callOf(input, request, reply));
+        request.work = work;
+        const answer = await work;
+        if (answer instanceof Refusal) return this.#refuse(reply, answer);
         if (route.contentType) reply.type(route.contentType);
         return reply
           .code(route.status ?? 200)
@@ -125,6 +138,11 @@ export class HttpServer {
     clearTimeout(late);
   }
 
+  #refuse(reply: FastifyReply, refusal: Refusal): FastifyReply {
+    this.onRefusal(refusal.code);
+    return sendProblem(reply, refusal);
+  }
+
   #admit(route: ApiRoute, bodyLimit: number, request: FastifyRequest, reply: FastifyReply): Refusal | undefined {
     const key = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
     if (!key) return new Refusal("unauthenticated", "Send a key from `escbus key` as `Authorization: Bearer KEY`.");
@@ -135,6 +153,7 @@ export class HttpServer {
         "The key is mistyped, revoked, or made from another secret. Make one with `escbus key`.",
       );
     }
+    request.principal = principal;
     if (!route.roles.some((role) => role === principal.role)) {
       return new Refusal(
         "forbidden",
@@ -146,10 +165,14 @@ export class HttpServer {
     const declared = request.headers["transfer-encoding"] ? bodyLimit : Number(request.headers["content-length"] ?? 0);
     const release = this.#admission.admit(sourceOf(principal), Math.min(declared, bodyLimit));
     if (release instanceof Refusal) return release;
-    reply.raw.once("close", release);
-    request.principal = principal;
+    whenOver(reply, () => void (request.work ? request.work.then(release, release) : release()));
     return undefined;
   }
+}
+
+/** The route's pattern and not its address, which may hold a sign-in token. */
+function logFields({ method, routeOptions, principal, headers }: FastifyRequest): object {
+  return { method, route: routeOptions.url, key_id: principal?.keyId, traceparent: traceparentOf(headers.traceparent) };
 }
 
 function callOf<Route extends ApiRoute>(
@@ -157,11 +180,10 @@ function callOf<Route extends ApiRoute>(
   request: FastifyRequest,
   reply: FastifyReply,
 ): Call<Route> {
-  const { traceparent } = request.headers;
   return {
     ...input,
     principal: request.principal as Call<Route>["principal"],
-    traceparent: typeof traceparent === "string" && TRACEPARENT_PATTERN.test(traceparent) ? traceparent : undefined,
-    hangUp: (listener) => void reply.raw.once("close", listener),
+    traceparent: traceparentOf(request.headers.traceparent),
+    hangUp: (listener) => whenOver(reply, listener),
   };
 }

@@ -18,7 +18,8 @@ export class Seals {
 
   /** The value, unless the token is forged, expired, or sealed for another purpose. */
   open<Value>(purpose: string, token: string, now: Date): Value | undefined {
-    const [payload = "", mac = ""] = token.split(".");
+    const [payload = "", mac = "", ...rest] = token.split(".");
+    if (rest.length > 0) return undefined;
     if (!this.#accepted.some((key) => sameText(mac, hmacHex(key, `${purpose}.${payload}`)))) return undefined;
     const [expiresAtMs, value]: [number, Value] = JSON.parse(Buffer.from(payload, "base64url").toString());
     return now.getTime() < expiresAtMs ? value : undefined;

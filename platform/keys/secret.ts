@@ -51,5 +51,10 @@ export function loadSecrets(env: NodeJS.ProcessEnv, dataFolder: string): Secrets
       `A secret has fewer than ${MIN_SECRET_LENGTH} characters, so any key would give it away: make ESCBUS_SECRET with \`openssl rand -hex 32\`.`,
     );
   }
+  if (secrets[0].includes(",")) {
+    throw new UserError(
+      "The secret holds a comma, so ESCBUS_ACCEPTED_SECRETS could never list it for a rotation: make it with `openssl rand -hex 32`.",
+    );
+  }
   return secrets;
 }

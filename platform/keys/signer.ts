@@ -59,10 +59,10 @@ export class Signer {
   verifyGrant(token: string): GrantClaims | undefined {
     const [head, payload = "", signature = "", ...rest] = token.split(".");
     const pair = this.#accepted.find((candidate) => header(GRANT_TYPE, candidate) === head);
-    if (!pair || rest.length > 0) return undefined;
-    if (!verify(null, Buffer.from(`${head}.${payload}`), pair.publicKey, Buffer.from(signature, "base64url"))) {
-      return undefined;
-    }
+    const bytes = Buffer.from(signature, "base64url");
+    // Node's decoder skips what is not base64, so many texts would otherwise stand for one signature.
+    if (!pair || rest.length > 0 || bytes.toString("base64url") !== signature) return undefined;
+    if (!verify(null, Buffer.from(`${head}.${payload}`), pair.publicKey, bytes)) return undefined;
     return GrantClaims.parse(JSON.parse(Buffer.from(payload, "base64url").toString()));
   }
 

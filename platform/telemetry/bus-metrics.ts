@@ -26,8 +26,18 @@ export function busMetrics(registry: Registry, loads: () => ServiceLoad[]): BusM
   gauge("escbus_consumer_lag", "Records that a service has yet to handle.", ({ lag }) => lag);
   gauge("escbus_consumer_up", "1 while a service's consumer is connected.", ({ consuming }) => Number(consuming));
   gauge("escbus_outbox_depth", "Events that are committed and not yet on the bus.", ({ outboxDepth }) => outboxDepth);
-  const records = new Counter({ ...common, name: "escbus_records_total", help: "Records that a service has read." });
-  const dead = new Counter({ ...common, name: "escbus_dead_letters_total", help: "Records that it could not use." });
+  const counter = (name: string, help: string): Counter =>
+    new Counter({
+      ...common,
+      name,
+      help,
+      // A series that starts at 1 shows no increase, so an alert would miss the first.
+      collect(): void {
+        for (const { service } of loads()) this.inc({ service }, 0);
+      },
+    });
+  const records = counter("escbus_records_total", "Records that a service has read.");
+  const dead = counter("escbus_dead_letters_total", "Records that it could not use.");
   const current = new Gauge({
     name: "escbus_configuration_current",
     help: "0 while the configuration file is broken and the last good one is in force.",

@@ -5,8 +5,12 @@ import type { EventData, EventName } from "./catalogue.js";
 export const KEY_ID_HEADER = "escbus-key-id";
 export const SIGNATURE_HEADER = "escbus-signature";
 
-/** W3C Trace Context, version 00. */
-export const TRACEPARENT_PATTERN = /^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$/;
+const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
+
+/** W3C Trace Context, version 00. Anything else is dropped, since it would be copied into every event that follows. */
+export function traceparentOf(given: unknown): string | undefined {
+  return typeof given === "string" && TRACEPARENT.test(given) ? given : undefined;
+}
 
 export function eventType(name: EventName): string {
   return `escbus.${name}.v1`;
@@ -20,7 +24,7 @@ export const Envelope = z.object({
   time: Time,
   datacontenttype: z.string().optional(),
   subject: z.string().optional(),
-  traceparent: z.string().optional(),
+  traceparent: z.string().optional().overwrite(traceparentOf),
 });
 
 /** An event that has been read, with its signature and its shape checked. */
