@@ -1,0 +1,35 @@
+import { pino } from "pino";
+import { describe, expect, it } from "vitest";
+import { migrate, storedVersion } from "../../platform/db/migrate.js";
+import { openPostgres } from "../../platform/db/postgres.js";
+import { freshDatabaseUrl } from "../support/servers/index.js";
+
+const series = (...scripts) => ({ schema: "shop", series: "service", scripts });
+
+async function replicas(context, count) {
+  const url = await freshDatabaseUrl(context);
+  const all = await Promise.all(
+    Array.from({ length: count }, () => openPostgres(url, { log: pino({ enabled: false }) })),
+  );
+  context.onTestFinished(() => Promise.all(all.map((db) => db.close())));
+  return all;
+}
+
+describe("migrations", () => {
+  it("run once when four replicas start together", async (context) => {
+    const all = await replicas(context, 4);
+    const slow = series("select pg_sleep(0.2); create table shop.runs (n int)", "insert into shop.runs values (1)");
+    const ran = await Promise.all(all.map((db) => migrate(db, slow)));
+    expect(ran.sort()).toEqual([0, 0, 0, 2]);
+    expect(await all[0].query("select n from shop.runs")).toEqual([{ n: 1 }]);
+  });
+
+  it("leave the data as it was when one script fails", async (context) => {
+    const [db] = await replicas(context, 1);
+    const first = "create table shop.runs (n int)";
+    await migrate(db, series(first));
+    const broken = series(first, "insert into shop.runs values (1)", "select 1 / 0");
+    await expect(migrate(db, broken)).rejects.toThrow("division by zero");
+    expect([await storedVersion(db, broken), await db.query("select n from shop.runs")]).toEqual([1, []]);
+  });
+});
