@@ -1,6 +1,6 @@
 import type { Clause } from "../../schemas/config.js";
-import { anyVerb } from "../clause.js";
 import { type CompiledMandate, mandateFor, type Policy } from "../compile.js";
+import { coveredTools, limitCurrency } from "../coverage.js";
 import { quoted } from "../denial.js";
 import { isGlob } from "../glob.js";
 import { type Problem, suggestion, under } from "./problem.js";
@@ -31,6 +31,7 @@ function mandateWarnings(policy: Policy, mandate: CompiledMandate, now: Date): P
     const message = `${quoted(pattern)} gets the earlier mandate ${quoted(taker.ref.id)}. Move this one above it.`;
     warnings.push({ path: ["agents", index], message });
   });
+  warnings.push(...clauses.flatMap((clause, index) => under(["clauses", index], mixedCurrencies(policy, clause))));
   if (mandate.acceptsDeclared) return warnings;
   return [
     ...warnings,
@@ -57,15 +58,20 @@ const FIELDS_COMPARED = [
   ["max_amount", "currency"],
 ] as const;
 
-function unsetFields({ catalogue, config }: Policy, { id, match }: Clause): Problem[] {
+function mixedCurrencies(policy: Policy, clause: Clause): Problem[] {
+  if (clause.match.max_amount || [clause.limit ?? []].flat().every(({ amount }) => amount === undefined)) return [];
+  const counted = limitCurrency(policy, clause);
+  if (!coveredTools(policy, clause).some(({ amount, currency }) => amount && currency && currency !== counted))
+    return [];
+  const message = `clause ${quoted(clause.id)} limits a total, and its calls can be in several currencies, so they may all ask a person. Give it a "max_amount", which names the currency.`;
+  return [{ path: ["limit"], atKey: true, message }];
+}
+
+function unsetFields(policy: Policy, clause: Clause): Problem[] {
+  const { id, match } = clause;
   const compared = FIELDS_COMPARED.filter(([condition]) => match[condition]);
   if (compared.length === 0) return [];
-  const named = match.verb?.map((verb) => (isGlob(verb) ? undefined : catalogue.tools.closest(verb)?.source));
-  const isNamed = anyVerb(match.verb ?? ["*"]);
-  const tools = named?.every((tool) => tool !== undefined)
-    ? named
-    : Object.entries(config.tools).flatMap(([name, tool]) => (isGlob(name) || isNamed(name) ? tool : []));
-  const candidates = tools.filter(({ kind }) => match.kind?.includes(kind) ?? true);
+  const candidates = coveredTools(policy, clause);
   const unset =
     candidates.length > 0 && compared.find(([, field]) => candidates.every((tool) => tool[field] === undefined));
   if (!unset) return [];

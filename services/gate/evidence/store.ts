@@ -28,14 +28,19 @@ export async function insertSource(db: Queryable, source: Source): Promise<boole
 
 export type FindSource = (sourceId: string, version: string) => RegisteredSource | undefined;
 
-/** A version is superseded only once the version that replaces it is in effect. */
+/** A version is superseded once a version that replaces it, directly or through others, is in effect. */
 export async function loadSources(db: Queryable, refs: readonly SourceRef[], now: Date): Promise<FindSource> {
   if (refs.length === 0) return () => undefined;
   const rows = await db.query<{ source: string; superseded: boolean }>(
     `select source, exists (
-       select from gate.sources as later
-       where later.supersedes_id = sources.id and later.supersedes_version = sources.version
-         and coalesce(later.effective_at <= $3, true)
+       with recursive later as (
+         select id, version, effective_at from gate.sources as next
+         where next.supersedes_id = sources.id and next.supersedes_version = sources.version
+         union
+         select next.id, next.version, next.effective_at from later
+         join gate.sources as next on next.supersedes_id = later.id and next.supersedes_version = later.version
+       )
+       select from later where coalesce(effective_at <= $3, true)
      ) as superseded
      from (select distinct * from unnest($1::text[], $2::text[])) as wanted (id, version)
      join gate.sources using (id, version)`,

@@ -25,11 +25,12 @@ export interface Entry extends Subject {
   endedAt?: string;
   /** The answer, if a reviewer picked one. */
   option?: string;
+  /** Of the action that was decided, if a reviewer had narrowed it. */
   narrowedDigest?: string;
   grantExpiresAt?: string;
   grantSpent?: boolean;
-  /** For the gate's own question: the grant whose outcome is unknown, and whether that has been settled. */
-  confirms?: { grantId: string; settled: boolean };
+  /** For the gate's own question: the grant whose outcome is unknown, whether that is settled, and when a person found it done. */
+  confirms?: { grantId: string; settled: boolean; foundDoneAt?: string };
 }
 
 /** Under `key`, later proposals meet this entry until `repeat_window` after `until`. */
@@ -78,12 +79,13 @@ export function marksOf(entry: Entry): Mark[] {
   const each = (kind: "hold" | "follow" | "action"): string[] => scopes.map((keys) => keys[kind]);
 
   if (entry.confirms) {
-    if (!entry.confirms.settled) return [...run, ...marks(each("action"), LIVE)];
-    return [...run, ...marks(entry.option === "took_effect" ? each("action") : [], ended)];
+    const { settled, foundDoneAt } = entry.confirms;
+    if (!settled) return [...run, ...marks(each("action"), LIVE)];
+    return foundDoneAt ? [...run, ...marks(each("action"), new Date(foundDoneAt))] : run;
   }
-  if (entry.status === "pending") return [...run, ...marks([digestKey(entry.digest), ...each("hold")], LIVE)];
-  if (!hasGrant(entry.status)) return [...run, ...marks([digestKey(entry.digest), ...each("follow")], ended)];
-  if (entry.grantSpent || !entry.grantExpiresAt) return [];
   const digests = [entry.digest, entry.narrowedDigest].map((digest) => digest && digestKey(digest));
+  if (entry.status === "pending") return [...run, ...marks([...digests, ...each("hold")], LIVE)];
+  if (!hasGrant(entry.status)) return [...run, ...marks([...digests, ...each("follow")], ended)];
+  if (entry.grantSpent || !entry.grantExpiresAt) return [];
   return marks(digests, new Date(entry.grantExpiresAt));
 }

@@ -28,7 +28,9 @@ export class History {
   }
 
   #mark(key: string, entry: Entry): void {
-    this.#marked.set(key, [...this.at(key), entry]);
+    const entries = this.#marked.get(key);
+    if (entries) entries.push(entry);
+    else this.#marked.set(key, [entry]);
   }
 }
 

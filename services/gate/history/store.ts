@@ -1,20 +1,25 @@
 import { columns } from "../../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../../platform/db/database.js";
 import { type Entry, marksOf } from "./entry.js";
-import { History } from "./rules.js";
+import { History, type Lookup } from "./rules.js";
 
-/** A whole fleet can be pending on one target. The latest few entries under a key say all that the rest would. */
-const MAX_ENTRIES_A_KEY = 32;
-
-export async function loadHistory(db: Queryable, keys: readonly string[], endedAfter: Date): Promise<History> {
-  if (keys.length === 0) return new History([]);
+/**
+ * A whole fleet can be pending on one target, and any one of them holds it. Under the other keys each entry can say
+ * something of its own, so all are read, or an agent could bury one under newer ones. The flood limits bound them.
+ */
+export async function loadHistory(db: Queryable, lookups: readonly Lookup[], endedAfter: Date): Promise<History> {
+  if (lookups.length === 0) return new History([]);
+  const mostByKey = new Map<string, number | null>();
+  for (const { hold, follow, action, digest, run } of lookups) {
+    mostByKey.set(hold, 1).set(follow, null).set(action, null).set(digest, null);
+    if (run) mostByKey.set(run, null);
+  }
   const rows = await db.query<{ key: string; entry: string }>(
     `select replace(key::text, '-', '') as key, (select entry from gate.history where id = escalation_id)
-     from unnest($1::uuid[]) as key, lateral (
-       select escalation_id from gate.marks as mark where mark.key = key.key and until > $2
-       order by until desc limit ${MAX_ENTRIES_A_KEY}
+     from unnest($1::uuid[], $2::int8[]) as wanted (key, most), lateral (
+       select escalation_id from gate.marks where key = wanted.key and until > $3 order by until desc limit wanted.most
      ) as marked`,
-    [[...new Set(keys)], endedAfter],
+    [[...mostByKey.keys()], [...mostByKey.values()], endedAfter],
   );
   return new History(rows.map(({ key, entry }) => ({ key, entry: JSON.parse(entry) })));
 }

@@ -16,6 +16,7 @@ export function subjectOf(agent: string, proposal: Proposal, digest: string, { m
       return digestOf(proposal.action ?? proposal.question);
     },
     verb: operation?.verb ?? "",
-    target: operation?.target === undefined ? undefined : derivedId(operation.target),
+    // Spelling a target in other capitals must not get past its hold.
+    target: operation?.target === undefined ? undefined : derivedId(operation.target.toLowerCase()),
   };
 }

@@ -1,3 +1,5 @@
+import type { Policy } from "../../../policy/compile.js";
+import { limitCurrency } from "../../../policy/coverage.js";
 import type { Evaluation } from "../../../policy/evaluate.js";
 import type { Limit, Settings } from "../../../schemas/config.js";
 import { derivedId } from "../../../schemas/ids.js";
@@ -14,6 +16,8 @@ const EVER_MS = durationMs("36500d");
 export interface Allowance {
   limit: Limit;
   windows: Window[];
+  /** False if the amount may be in another currency than the limit, so that adding them would mean nothing. */
+  comparable: boolean;
 }
 
 function subjects({ by = "agent" }: Limit, agent: string, operation: Operation | null): string[] {
@@ -23,10 +27,14 @@ function subjects({ by = "agent" }: Limit, agent: string, operation: Operation |
   return [...new Set([operation?.[by] ?? []].flat().map((subject) => subject.toLowerCase()))];
 }
 
-export function allowancesOf(agent: string, { clause, verdict }: Evaluation): Allowance[] {
+export function allowancesOf(policy: Policy, agent: string, { clause, tool, verdict }: Evaluation): Allowance[] {
   if (!clause?.limit || verdict.outcome === "deny") return [];
+  const isPlainNumber = tool !== undefined && tool.currency === undefined;
+  const counted = limitCurrency(policy, clause);
+  const comparable = isPlainNumber || (counted !== undefined && verdict.operation?.amount?.currency === counted);
   return [clause.limit].flat().map((limit) => ({
     limit,
+    comparable,
     // The key leaves out the bounds and the period, so that editing them forgets nothing.
     windows: subjects(limit, agent, verdict.operation).map((subject) => ({
       key: derivedId("limit", verdict.mandate?.id ?? "", clause.id, limit.by ?? "agent", subject),
@@ -36,7 +44,7 @@ export function allowancesOf(agent: string, { clause, verdict }: Evaluation): Al
 }
 
 function breach(
-  { limit, windows: wanted }: Allowance,
+  { limit, comparable, windows: wanted }: Allowance,
   amount: string | undefined,
   windows: Windows,
 ): string | undefined {
@@ -49,6 +57,9 @@ function breach(
     if (limit.amount === undefined) continue;
     if (amount === undefined)
       return `The clause allows a total of ${limit.amount} ${scope}, and this amount is unknown.`;
+    if (!comparable) {
+      return `The clause allows a total of ${limit.amount} ${scope}, and this amount may be in another currency. An operator can name one in the clause's "max_amount".`;
+    }
     const total = used.amount.plus(amount);
     if (total.gt(limit.amount)) {
       return `The clause allows a total of ${limit.amount} ${scope}, and this would make it ${total.toFixed()}.`;

@@ -53,6 +53,6 @@ export function toCandidate(
     judgement,
     subject,
     lookup: verdict.outcome === "deny" ? undefined : lookupOf(subject, mandate?.sharedHistory ?? false),
-    allowances: allowancesOf(agent, judgement),
+    allowances: allowancesOf(policy, agent, judgement),
   };
 }

@@ -17,9 +17,13 @@ function afterEvent(entry: Entry, event: EndingEvent): Entry {
     status,
     endedAt: decision.at,
     option: decision.option,
-    narrowedDigest: status === "narrowed" ? digest : undefined,
+    narrowedDigest: entry.confirms || digest === entry.digest ? undefined : digest,
     grantExpiresAt: grant_expires_at,
-    confirms: entry.confirms && { ...entry.confirms, settled: entry.confirms.settled || settles },
+    confirms: entry.confirms && {
+      grantId: entry.confirms.grantId,
+      settled: entry.confirms.settled || settles,
+      foundDoneAt: decision.option === "took_effect" ? decision.at : entry.confirms.foundDoneAt,
+    },
   };
 }
 

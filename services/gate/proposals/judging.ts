@@ -36,9 +36,9 @@ interface Loaded extends Past {
 
 /** One round trip for a batch of plain permits, and a second only if something may escalate. */
 async function load(tx: Commit, policy: Policy, candidates: readonly Candidate[], now: Date): Promise<Loaded> {
-  const keys = candidates.flatMap(({ lookup }) => Object.values(lookup ?? {}).filter((key) => key !== undefined));
+  const lookups = candidates.flatMap(({ lookup }) => lookup ?? []);
   const endedAfter = new Date(now.getTime() - durationMs(policy.config.settings.repeat_window));
-  const [known, history] = await Promise.all([loadRecords(tx, candidates), loadHistory(tx, keys, endedAfter)]);
+  const [known, history] = await Promise.all([loadRecords(tx, candidates), loadHistory(tx, lookups, endedAfter)]);
   const rising = candidates.filter((candidate) => mayEscalate(candidate, history));
   const named = rising.flatMap(({ agent, proposal: { follows } }) => (follows ? [escalationIdOf(agent, follows)] : []));
   const [windows, continued, recent] = await Promise.all([

@@ -1,16 +1,14 @@
 import type { ServiceContext } from "../../../platform/bus/service.js";
 import { batched } from "../../../platform/db/batcher.js";
 import { toPage } from "../../../platform/http/paging.js";
-import { withInlineMandate } from "../../../policy/compile.js";
-import { judge } from "../../../policy/judge.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { NewEvent } from "../../../schemas/events/envelope.js";
 import { escalationIdOf } from "../../../schemas/ids.js";
 import { RESERVED_ID_PREFIX } from "../../../schemas/proposal.js";
 import { gateRoutes, MAX_WAIT_SECONDS } from "../../../schemas/routes/gate.js";
 import type { ProposalState } from "../../../schemas/state.js";
-import { loadEvidence } from "../evidence/load.js";
 import { takeTurns } from "../turns.js";
+import { advise } from "./advice.js";
 import type { Submission } from "./candidate.js";
 import { withdrawalEvent } from "./events.js";
 import { judgeAll } from "./judging.js";
@@ -18,8 +16,6 @@ import { isWhole, refOf, toState, type WholeRecord } from "./record.js";
 import { listRecords, loadRecords } from "./store.js";
 
 const NOT_FOUND = new Refusal("not_found", "This agent has no proposal with this id.");
-const NOTICE =
-  "This is no approval. It ignores limits and history, nothing was recorded, and nobody was asked. Propose the action to get a grant.";
 
 export function serveProposals(context: ServiceContext): void {
   const { http, db, commit, clock, policy, waiters, signer, publicUrl } = context;
@@ -73,9 +69,11 @@ export function serveProposals(context: ServiceContext): void {
     awaited(principal.name, params.id, query.wait, hangUp),
   );
 
-  http.serve(gateRoutes.listProposals, async ({ principal, query }) =>
-    toPage(await listRecords(db, principal.name, { ...query, limit: query.limit + 1 }), query.limit, stateOf),
-  );
+  http.serve(gateRoutes.listProposals, async ({ principal, query }) => {
+    const records = await listRecords(db, principal.name, { ...query, limit: query.limit + 1 });
+    const fitting = Math.min(query.limit, records.filter(isWhole).length);
+    return toPage(records, fitting, (record) => stateOf(record as WholeRecord));
+  });
 
   http.serve(gateRoutes.withdraw, async ({ principal: { name: agent }, params: { id }, traceparent }) => {
     const state = await awaited(agent, id);
@@ -88,13 +86,9 @@ export function serveProposals(context: ServiceContext): void {
     return state;
   });
 
-  http.serve(gateRoutes.check, async ({ principal: { name: agent }, body: { proposal, mandate } }) => {
-    const now = clock.now();
-    const asked = mandate ? withInlineMandate(policy(), mandate) : policy();
-    const { facts, findSource } = await loadEvidence(db, policy(), [proposal], now);
-    const { verdict } = judge(asked, { agent, proposal, facts: facts[0], findSource, now });
-    return { ...verdict, advisory: true as const, notice: NOTICE };
-  });
+  http.serve(gateRoutes.check, ({ principal: { name: agent }, body: { proposal, mandate } }) =>
+    advise(db, policy(), { agent, proposal, now: clock.now() }, mandate),
+  );
 
   http.serve(
     gateRoutes.runEvent,

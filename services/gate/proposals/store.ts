@@ -6,6 +6,7 @@ import type { Status } from "../../../schemas/state.js";
 import { type ProposalRecord, refOf, type WholeRecord } from "./record.js";
 
 const RECORD = "agent, id, seq, content, run, status, at, state";
+const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 export const MAX_RECENT_ACTIONS = 10;
 
 type Ref = Pick<ProposalRecord, "agent" | "id">;
@@ -84,20 +85,25 @@ export async function loadRecent(
   return rows.map(toRecord);
 }
 
+/** Once the page is full in bytes, the rest come without their state. */
 export async function listRecords(
   db: Queryable,
   agent: string,
   { run, status, after = "0", limit }: { run?: string; status?: Status; after?: string; limit: number },
-): Promise<(WholeRecord & { seq: number })[]> {
+): Promise<(ProposalRecord & { seq: number })[]> {
   // Each combination is a statement of its own, so that each is planned on its own index.
   const ofRun = run === undefined ? "$4::text is null" : "run = $4";
   const ofStatus = status === "pending" ? "status = 'pending' and status = $5" : "status = coalesce($5, status)";
   const rows = await db.query<Row>(
-    `select ${RECORD} from gate.proposals where agent = $1 and seq > $2 and state is not null and ${ofRun} and ${ofStatus}
-     order by seq limit $3`,
+    `select agent, id, seq, content, run, status, at,
+       case when sum(octet_length(state)) over (order by seq) - octet_length(state) < ${MAX_PAGE_BYTES} then state end as state
+     from (
+       select ${RECORD} from gate.proposals where agent = $1 and seq > $2 and state is not null and ${ofRun} and ${ofStatus}
+       order by seq limit $3
+     ) as page order by seq`,
     [agent, Number(after), limit, run ?? null, status ?? null],
   );
-  return rows.map(toRecord) as (WholeRecord & { seq: number })[];
+  return rows.map(toRecord);
 }
 
 export function removeOldBodies(db: Queryable, cutoff: Date): Promise<Ref[]> {

@@ -40,6 +40,11 @@ function questionAbout({ data }: Outcome, verb = "an action"): Question {
   };
 }
 
+/** Whoever ran the action knows its own result. If a person found it done, the agent may not know, and may be retrying. */
+function foundDoneAt({ data: { result, by }, time }: Outcome): string | undefined {
+  return result === "succeeded" && /^(reviewer|operator):/.test(by) ? time : undefined;
+}
+
 interface Raised {
   entry: Entry;
   record: WholeRecord & { proposal: string };
@@ -123,7 +128,11 @@ export async function applyOutcomes(
       if (known?.status === "pending") tx.emit(withdrawalEvent(agent, record.id, entry.id));
       entries.set(entry.id, {
         ...(known ?? { ...entry, status: "withdrawn" }),
-        confirms: { grantId: grant_id, settled: true },
+        confirms: {
+          grantId: grant_id,
+          settled: true,
+          foundDoneAt: known?.confirms?.foundDoneAt ?? foundDoneAt(outcome),
+        },
       });
     } else if (!known) {
       entries.set(entry.id, entry);
