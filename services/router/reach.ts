@@ -27,6 +27,10 @@ export function afterDelivery(deliveries: Deliveries, event: DeliveryEvent, poli
   return [...best.values()];
 }
 
+export function failures(deliveries: Deliveries): number {
+  return deliveries.filter(({ result }) => result === "failed").length;
+}
+
 /** Whether the tier's deliveries were tried and all failed for good. Having none is no failure. */
 export function unreachable(tier: ReachedTier, deliveries: Deliveries, policy: Policy): boolean {
   const theirs = deliveries.filter(({ reviewer }) => tier.reviewers.includes(reviewer));

@@ -3,7 +3,7 @@ import { chooseRoutes } from "../../policy/routes.js";
 import type { RaisedEscalation, ReachedTier } from "../../schemas/escalation.js";
 import type { BusEvent, NewEvent } from "../../schemas/events/envelope.js";
 import { derivedId } from "../../schemas/ids.js";
-import { afterDelivery, type Deliveries, type DeliveryEvent, unreachable } from "./reach.js";
+import { afterDelivery, type Deliveries, type DeliveryEvent, failures, unreachable } from "./reach.js";
 import { handOver, openReview, type RoutedReview, tiersLeft, toReview } from "./review.js";
 
 export interface Routing {
@@ -108,9 +108,13 @@ export function onVote(routing: Routing, { data: vote }: BusEvent<"vote-recorded
 
 export function onDelivery(routing: Routing, event: DeliveryEvent, policy: Policy, now: Date): Step {
   const deliveries = afterDelivery(routing.deliveries, event, policy);
-  return handOverWhere({ ...routing, deliveries }, policy, now, (review) =>
-    unreachable(currentTier(review), deliveries, policy),
-  );
+  const { reviewer } = event.data;
+  // An old failure says nothing of a tier that was reached since, whose deliveries may not have been tried yet.
+  const isNews = failures(deliveries) > failures(routing.deliveries);
+  return handOverWhere({ ...routing, deliveries }, policy, now, (review) => {
+    const tier = currentTier(review);
+    return isNews && tier.reviewers.includes(reviewer) && unreachable(tier, deliveries, policy);
+  });
 }
 
 export function dueAt(routing: Routing, now: Date): Date | undefined {

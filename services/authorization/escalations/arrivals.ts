@@ -1,8 +1,10 @@
 import type { Commit, ServiceContext } from "../../../platform/bus/service.js";
 import { Refusal } from "../../../schemas/errors.js";
+import type { EventData } from "../../../schemas/events/catalogue.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
+import type { Disposition } from "../../../schemas/vote.js";
 import { Docket } from "./docket.js";
-import { awaitsHandOver, type EscalationState } from "./state.js";
+import { awaitsHandOver, type EscalationState, reviewersOf } from "./state.js";
 import { DUE_BATCH, dueIds, type Early, type EarlyEvent, keepEarly, takeEarly } from "./store.js";
 
 export type Arrival = BusEvent<"escalation-routed"> | EarlyEvent;
@@ -12,11 +14,20 @@ const VOTE_WAITS_MS = { withSnapshot: 3_600_000, forEscalation: 60_000, forHandO
 
 const REPEAT = new Refusal("already_decided", "Your vote has already been counted.");
 
-function waitFor(state: EscalationState | null | undefined, snapshot: number | undefined, now: Date): number {
+/** What these count toward depends on the tiers reached. Any other vote ends the escalation, and is never held up. */
+const COUNTED_BY_REVIEW: readonly Disposition[] = ["approve", "narrow", "pass"];
+
+function waitFor(
+  state: EscalationState | null | undefined,
+  { reviewer, disposition, snapshot }: EventData<"vote-submitted">,
+  now: Date,
+): number {
   if (state === null || (state && state.status !== "pending")) return 0;
+  const isRouted = state !== undefined && reviewersOf(state).includes(reviewer);
+  if (isRouted && !COUNTED_BY_REVIEW.includes(disposition)) return 0;
   if (snapshot !== undefined) return snapshot > (state?.snapshot ?? 0) ? VOTE_WAITS_MS.withSnapshot : 0;
   if (!state) return VOTE_WAITS_MS.forEscalation;
-  return awaitsHandOver(state, now) ? VOTE_WAITS_MS.forHandOver : 0;
+  return !isRouted && awaitsHandOver(state, now) ? VOTE_WAITS_MS.forHandOver : 0;
 }
 
 /** Returns the event if it must wait for a routing that has not arrived. */
@@ -29,12 +40,10 @@ function apply(docket: Docket, { event, dueAt }: Early): Early | undefined {
   }
   const { escalation_id, reviewer, snapshot, ...vote } = event.data;
   const ballot = { reviewer, via: event.source, vote, voteId: event.id };
+  const waitMs = waitFor(docket.current(escalation_id), event.data, docket.now);
+  const until = dueAt ?? new Date(docket.now.getTime() + waitMs);
+  if (waitMs > 0 && docket.now < until) return { event, dueAt: until };
   const result = docket.vote(escalation_id, ballot);
-  if (result instanceof Refusal && (result.code === "not_found" || result.code === "not_a_reviewer")) {
-    const waitMs = waitFor(docket.current(escalation_id), snapshot, docket.now);
-    const until = dueAt ?? new Date(docket.now.getTime() + waitMs);
-    if (waitMs > 0 && docket.now < until) return { event, dueAt: until };
-  }
   if (result instanceof Refusal || result.repeat) {
     docket.recordRefusal(escalation_id, ballot, result instanceof Refusal ? result : REPEAT);
   }

@@ -1,4 +1,5 @@
 import type { Policy } from "../../../policy/compile.js";
+import { proposalDigest } from "../../../policy/digest.js";
 import { isReviewer, notifierReviewers } from "../../../policy/people.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { Vote } from "../../../schemas/vote.js";
@@ -25,7 +26,10 @@ function refuseVoter(state: EscalationState, { reviewer, via }: Ballot, policy: 
       `This notifier may not vote for ${reviewer}. List them for it under \`notifiers\`.`,
     );
   }
-  if (isReviewer(policy, reviewer) && reviewersOf(state).includes(reviewer)) return undefined;
+  if (!isReviewer(policy, reviewer)) {
+    return new Refusal("not_a_reviewer", `${reviewer} is not under \`reviewers\` in the configuration, so can't vote.`);
+  }
+  if (reviewersOf(state).includes(reviewer)) return undefined;
   return new Refusal("not_a_reviewer", "This escalation has not been routed to you, so your vote changes nothing.");
 }
 
@@ -54,9 +58,18 @@ function refuseForm({ raised }: EscalationState, { disposition, comment, action,
   );
 }
 
-function refuseDigest(state: EscalationState, { disposition, digest }: Vote): Refusal | undefined {
+/** The narrowing that stands, sent again. It carries the digest that it replaced, and is not stale for that. */
+export function repeatsNarrowing(state: EscalationState, { reviewer, vote: { action, digest } }: Ballot): boolean {
+  const last = state.votes.findLast(({ disposition }) => disposition === "narrow");
+  if (!action || last?.reviewer !== reviewer || last.digest !== digest) return false;
+  return proposalDigest(state.raised.agent, { action }) === currentDigest(state);
+}
+
+function refuseDigest(state: EscalationState, ballot: Ballot): Refusal | undefined {
+  const { disposition, digest } = ballot.vote;
   const earlier = state.votes.some((vote) => vote.digest === digest);
   if (digest === currentDigest(state) || (disposition === "reject" && earlier)) return undefined;
+  if (repeatsNarrowing(state, ballot)) return undefined;
   return new Refusal(
     "stale_digest",
     "The action is not the one that you saw. Read it as it now stands, and vote again.",
@@ -69,6 +82,6 @@ export function refuseBallot(state: EscalationState, ballot: Ballot, policy: Pol
     refuseVoter(state, ballot, policy) ??
     refuseLate(state) ??
     refuseForm(state, ballot.vote) ??
-    refuseDigest(state, ballot.vote)
+    refuseDigest(state, ballot)
   );
 }

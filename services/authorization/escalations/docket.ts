@@ -12,7 +12,6 @@ import type { Ballot } from "./ballot.js";
 import { endWithoutGrant, expireIfDue, type Moment, type Step } from "./ending.js";
 import { type EscalationState, withSnapshot } from "./state.js";
 import { loadStates, type States, saveStates } from "./store.js";
-import { grantIdIfAny } from "./view.js";
 import { castVote } from "./votes.js";
 
 export const NOT_FOUND = new Refusal("not_found", "No escalation with this id has been routed to you.");
@@ -94,13 +93,15 @@ export class Docket {
     const state = escalation_id === undefined ? undefined : this.current(escalation_id);
     if (state?.status === "pending") {
       this.#take(endWithoutGrant(state, "withdrawn", { by: [], at: this.now.toISOString() }));
-    } else if (escalation_id === undefined || (state && grantIdIfAny(state))) {
-      const known = { grant_id: grantIdOf(agent, proposal_id), agent, proposal_id };
-      this.#grantSteps.push({
-        id: known.grant_id,
-        rule: (stored, { now }) => revoke(stored, known, `agent:${agent}`, now),
-      });
+      return;
     }
+    const known = { grant_id: grantIdOf(agent, proposal_id), agent, proposal_id };
+    // The grant's own row says whether a review gave one: retention can remove the escalation while its grant is live.
+    this.#grantSteps.push({
+      id: known.grant_id,
+      rule: (stored, { now }) =>
+        stored || escalation_id === undefined ? revoke(stored, known, `agent:${agent}`, now) : NOT_FOUND,
+    });
   }
 
   async close(): Promise<void> {

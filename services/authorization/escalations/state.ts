@@ -63,10 +63,23 @@ export function deadlineOf(state: EscalationState): Date {
   return new Date(open.length > 0 ? Math.min(...open) : Math.max(0, ...ends(state.reviews)));
 }
 
+/** The router troubles nobody more for a review that has its quorum. */
+export function canHandOver(state: EscalationState, review: Review): boolean {
+  return review.tiers_left > 0 && !isMet(state, review);
+}
+
+export function hasPassed({ votes }: EscalationState, review: Review, reviewer: string): boolean {
+  return votes.some(
+    (vote) => vote.disposition === "pass" && vote.reviewer === reviewer && vote.reviews.includes(review.id),
+  );
+}
+
 /** Whether a further tier is due or has been passed to, so that the router's next snapshot may be on its way. */
-export function awaitsHandOver({ status, reviews, votes }: EscalationState, now: Date): boolean {
-  const passed = votes.some(({ disposition }) => disposition === "pass");
-  const due = ({ tiers, tiers_left }: Review): boolean =>
-    tiers_left > 0 && (passed || new Date(tiers.at(-1)?.ends_at ?? 0) <= now);
-  return status === "pending" && reviews.some(due);
+export function awaitsHandOver(state: EscalationState, now: Date): boolean {
+  const due = (review: Review): boolean => {
+    const tier = review.tiers.at(-1);
+    if (!tier || !canHandOver(state, review)) return false;
+    return new Date(tier.ends_at) <= now || tier.reviewers.some((reviewer) => hasPassed(state, review, reviewer));
+  };
+  return state.status === "pending" && state.reviews.some(due);
 }

@@ -7,9 +7,9 @@ import type { EventData } from "../../../schemas/events/catalogue.js";
 import type { NewEvent } from "../../../schemas/events/envelope.js";
 import type { Action } from "../../../schemas/proposal.js";
 import { objectionOf } from "../grants/presentation.js";
-import { type Ballot, refuseBallot } from "./ballot.js";
+import { type Ballot, refuseBallot, repeatsNarrowing } from "./ballot.js";
 import { endWithoutGrant, grantIfMet, type Moment, type Step } from "./ending.js";
-import { approversOf, currentAction, type EscalationState, isMet } from "./state.js";
+import { approversOf, canHandOver, currentAction, type EscalationState, hasPassed, isMet } from "./state.js";
 
 const ENDINGS = { reject: "rejected", request_evidence: "evidence_requested", answer: "answered" } as const;
 
@@ -100,14 +100,15 @@ function approve(state: EscalationState, ballot: Ballot, theirs: readonly Review
 
 /** Only the current tier can pass, and the last has nobody to pass to. Then the vote is a note to the others. */
 function pass(state: EscalationState, ballot: Ballot, theirs: readonly Review[], now: Date): Step {
-  const current = theirs.filter(
-    ({ tiers, tiers_left }) => tiers_left > 0 && tiers.at(-1)?.reviewers.includes(ballot.reviewer),
+  const { reviewer } = ballot;
+  const fresh = theirs.filter(
+    (review) =>
+      canHandOver(state, review) &&
+      review.tiers.at(-1)?.reviewers.includes(reviewer) &&
+      !hasPassed(state, review, reviewer),
   );
-  const earlier = state.votes.filter(
-    ({ reviewer, disposition }) => reviewer === ballot.reviewer && disposition === "pass",
-  );
-  const fresh = current.filter(({ id }) => !earlier.some(({ reviews }) => reviews.includes(id)));
-  if (earlier.length > 0 && fresh.length === 0) return { state, events: [] };
+  const passedBefore = state.votes.some((vote) => vote.reviewer === reviewer && vote.disposition === "pass");
+  if (passedBefore && fresh.length === 0) return { state, events: [] };
   return recorded(state, ballot, fresh, now, {
     passed: fresh.map(({ id, tiers }) => ({ review: id, tier: tiers.length })),
   });
@@ -118,6 +119,7 @@ export function castVote(state: EscalationState, ballot: Ballot, moment: Moment)
   const { policy, now } = moment;
   const refusal = refuseBallot(state, ballot, policy);
   if (refusal) return refusal;
+  if (repeatsNarrowing(state, ballot)) return { state, events: [] };
   const { disposition, comment, option, sources } = ballot.vote;
   const theirs = state.reviews.filter(({ reviewers }) => reviewers.includes(ballot.reviewer));
   if (disposition === "approve" || disposition === "narrow") return approve(state, ballot, theirs, moment);
