@@ -12,6 +12,9 @@ export interface Routing {
   reviews: RoutedReview[];
   /** The reviews that had their quorum after the latest vote seen. Nobody more is troubled for those. */
   met: { vote: number; reviews: string[] };
+  narrowedAt?: string;
+  /** The deadline in the latest snapshot. */
+  expiresAt?: string;
   deliveries: Deliveries;
   traceparent?: string;
 }
@@ -29,11 +32,17 @@ function isOpen({ met }: Routing, review: RoutedReview, now: Date): boolean {
   return !met.reviews.includes(review.id) && now < new Date(review.expiresAt);
 }
 
+/** As authorization reckons it: a review that a narrowing reopened after its time has as long as any. */
+function deadline({ escalation, met, narrowedAt = "" }: Routing, reviews: RoutedReview[]): string {
+  const ends = (some: RoutedReview[]): string[] => some.map(({ expiresAt }) => expiresAt).sort();
+  const unmet = reviews.filter(({ id }) => !met.reviews.includes(id));
+  return ends(unmet).find((end) => end > narrowedAt) ?? ends(reviews).at(-1) ?? escalation.raised_at;
+}
+
 function announced(before: Routing, reviews: RoutedReview[]): Step {
-  const routing = { ...before, reviews, snapshot: before.snapshot + 1 };
+  const expires_at = deadline(before, reviews);
+  const routing = { ...before, reviews, snapshot: before.snapshot + 1, expiresAt: expires_at };
   const { escalation, snapshot, traceparent } = routing;
-  const unmet = reviews.filter(({ id }) => !routing.met.reviews.includes(id));
-  const [expires_at = escalation.raised_at] = unmet.map(({ expiresAt }) => expiresAt).sort();
   const data = { snapshot, escalation, reviews: reviews.map(toReview), expires_at };
   return {
     routing,
@@ -45,7 +54,9 @@ function announced(before: Routing, reviews: RoutedReview[]): Step {
 
 function withReviews(routing: Routing, reviews: RoutedReview[]): Step {
   const moved = reviews.some(({ tiers }, index) => tiers.length !== routing.reviews[index]?.tiers.length);
-  return moved ? announced(routing, reviews) : { routing: { ...routing, reviews }, events: [] };
+  // Notifiers stop at the snapshot's deadline, so they must hear when the review that set it has been met or reopened.
+  const retimed = routing.met.reviews.length < reviews.length && deadline(routing, reviews) !== routing.expiresAt;
+  return moved || retimed ? announced(routing, reviews) : { routing: { ...routing, reviews }, events: [] };
 }
 
 export function route(
@@ -100,10 +111,11 @@ function handOverWhere(routing: Routing, policy: Policy, now: Date, wanted: (rev
 
 export function onVote(routing: Routing, { data: vote }: BusEvent<"vote-recorded">, policy: Policy, now: Date): Step {
   const met = vote.number > routing.met.vote ? { vote: vote.number, reviews: vote.reviews_met } : routing.met;
+  const narrowedAt = vote.narrowed && vote.at > (routing.narrowedAt ?? "") ? vote.at : routing.narrowedAt;
   // A pass is of one tier, so two people who pass at once don't skip the next.
   const passed = ({ id, tiers }: RoutedReview): boolean =>
     vote.passed?.some(({ review, tier }) => review === id && tier === tiers.length) ?? false;
-  return handOverWhere({ ...routing, met }, policy, now, passed);
+  return handOverWhere({ ...routing, met, narrowedAt }, policy, now, passed);
 }
 
 export function onDelivery(routing: Routing, event: DeliveryEvent, policy: Policy, now: Date): Step {

@@ -7,7 +7,7 @@ import { deadlineOf, type EscalationState, reviewersOf } from "./state.js";
 import { toState } from "./view.js";
 
 export const DUE_BATCH = 200;
-const MAX_PAGE_BYTES = 16 * 1024 * 1024;
+const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 
 /** By id. Null is an escalation that ended so long ago that retention has removed it. */
 export type States = Map<string, EscalationState | null>;
@@ -59,11 +59,12 @@ export async function listStates(
 ): Promise<{ rows: { seq: number; state: EscalationState }[]; more: boolean }> {
   const ofStatus = status === "pending" ? "status = 'pending' and status = $4" : "status = coalesce($4, status)";
   const found = await db.query<{ seq: number; raised: string | null; state: string }>(
-    `select seq, state, case when sum(octet_length(raised)) over (order by seq) < ${MAX_PAGE_BYTES} then raised end as raised
-     from (
-       select seq, raised, state from "authorization".escalations
-       where seq > $1 and raised is not null and ($3::text[] is null or reviewers && $3::text[]) and ${ofStatus}
-       order by seq limit $2
+    `select seq, case when fits then raised end as raised, case when fits then state end as state from (
+       select seq, raised, state, sum(bytes) over (order by seq) - bytes < ${MAX_PAGE_BYTES} as fits from (
+         select seq, raised, state, octet_length(raised) + octet_length(state) as bytes from "authorization".escalations
+         where seq > $1 and raised is not null and ($3::text[] is null or reviewers && $3::text[]) and ${ofStatus}
+         order by seq limit $2
+       ) as candidates
      ) as page order by seq`,
     [Number(after), limit + 1, reviewers ?? null, status ?? null],
   );
