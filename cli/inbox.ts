@@ -5,19 +5,27 @@ import { shortened, visibleJson, visibleLine } from "../schemas/visible.js";
 import { type ConnectionOptions, connect, withConnection } from "./connection.js";
 import { jsonOption } from "./options.js";
 import { escalations } from "./reviewing/lookup.js";
-import { operationText, timeLeft } from "./reviewing/report-text.js";
+import { argumentsText, operationText, timeLeft } from "./reviewing/report-text.js";
+
+function wants({ action, operation, report }: Escalation): string {
+  if (!action) return `asks: ${visibleLine(report.decision_required)}`;
+  // A tool's name alone would not tell one row from the next.
+  const isTelling = operation?.target ?? operation?.counterparty ?? operation?.amount;
+  return isTelling ? operationText(operation) : `${operationText(operation)} ${argumentsText(action)}`;
+}
 
 function rowOf(escalation: Escalation): string[] {
-  const { id, agent, status, action, operation, report, needs } = escalation;
-  const what = action ? operationText(operation) : `asks: ${visibleLine(report.decision_required)}`;
-  return [id, agent, shortened(what, 50), needs.join(", "), status === "pending" ? timeLeft(escalation) : status];
+  const { id, agent, status, action, reviews } = escalation;
+  const needs = reviews.map(({ need, approvers, quorum }) => (action ? `${need} ${approvers.length}/${quorum}` : need));
+  const left = status === "pending" ? timeLeft(escalation) : status.replace("_", " ");
+  return [id, agent, shortened(wants(escalation), 50), needs.join("\n"), left];
 }
 
 async function inbox(options: ConnectionOptions & { all?: boolean; json?: boolean }): Promise<void> {
-  const rows: { due: string; cells: string[] }[] = [];
+  const rows: { ended: boolean; due: string; cells: string[] }[] = [];
   for await (const escalation of escalations(connect(options, "reviewer"), options.all ? undefined : "pending")) {
     if (options.json) console.log(visibleJson(escalation));
-    else rows.push({ due: escalation.expires_at, cells: rowOf(escalation) });
+    else rows.push({ ended: escalation.status !== "pending", due: escalation.expires_at, cells: rowOf(escalation) });
   }
   if (options.json) return;
   if (rows.length === 0) return void console.error("Nothing is waiting for you.");
@@ -25,9 +33,10 @@ async function inbox(options: ConnectionOptions & { all?: boolean; json?: boolea
     head: ["Escalation", "Agent", "Wants", "Needs", "Time left"],
     style: { head: [], border: [], compact: true },
   });
-  for (const { cells } of rows.sort((a, b) => a.due.localeCompare(b.due))) table.push(cells);
+  rows.sort((a, b) => Number(a.ended) - Number(b.ended) || a.due.localeCompare(b.due));
+  for (const { cells } of rows) table.push(cells);
   console.log(table.toString());
-  console.error("Read one with `escbus show ID`. The start of an id is enough.");
+  console.error("Read one with `escbus show ID`. While it is pending, the start of its id is enough.");
 }
 
 export function register(program: Command): void {

@@ -14,8 +14,15 @@ export async function* escalations(bus: Connection, status: EscalationStatus | u
 }
 
 /** By its whole id, or by the start of the id of a pending one. */
-export async function findEscalation(bus: Connection, id: string): Promise<Escalation> {
-  if (!/^esc_[0-9a-f]{4,31}$/.test(id)) return bus.call(authorizationRoutes.getEscalation, { params: { id } });
+export async function findEscalation(bus: Connection, given: string): Promise<Escalation> {
+  const digits = /^(?:esc_)?([0-9a-f]{4,32})$/.exec(given)?.[1];
+  if (!digits) {
+    throw new UserError(
+      `${given} is not an escalation's id. Copy one from \`escbus inbox\`, or its first four digits or more.`,
+    );
+  }
+  const id = `esc_${digits}`;
+  if (digits.length === 32) return bus.call(authorizationRoutes.getEscalation, { params: { id } });
   const found: Escalation[] = [];
   for await (const escalation of escalations(bus, "pending")) if (escalation.id.startsWith(id)) found.push(escalation);
   if (found.length === 1) return found[0] as Escalation;

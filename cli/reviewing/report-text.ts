@@ -1,10 +1,14 @@
 import { styleText } from "node:util";
 import ms from "ms";
 import type { Escalation } from "../../schemas/escalation.js";
-import type { CheckedClaim } from "../../schemas/evidence.js";
+import type { CheckedCitation, CheckedClaim } from "../../schemas/evidence.js";
+import type { GrantUse } from "../../schemas/grant.js";
+import type { Action } from "../../schemas/proposal.js";
 import type { Report, ReportOption } from "../../schemas/report.js";
 import type { Operation } from "../../schemas/verdict.js";
 import { visible, visibleJson, visibleLine } from "../../schemas/visible.js";
+
+export const DIGEST_START_LENGTH = 12;
 
 type Lines = (string | undefined | null | false)[];
 
@@ -13,7 +17,7 @@ export function emphasized(style: "bold" | "dim" | "green" | "red" | "yellow", t
 }
 
 function section(heading: string, lines: Lines): string[] {
-  const body = lines.filter((line) => typeof line === "string").flatMap((line) => line.split("\n"));
+  const body = lines.flatMap((line) => (line ? line.split("\n") : []));
   return body.length === 0 ? [] : ["", emphasized("bold", heading), ...body.map((line) => `  ${line}`)];
 }
 
@@ -32,35 +36,52 @@ export function operationText(operation: Operation | null): string {
   return visibleLine([verb, amount?.value, amount?.currency, parties && `→ ${parties}`].filter(Boolean).join(" "));
 }
 
+export function argumentsText(action: Action): string {
+  return visibleJson("tool" in action ? action.arguments : action);
+}
+
+const PROBLEMS = {
+  no_quote: "The agent quotes nothing from it.",
+  quote_not_found: "The agent's quote is not in it:",
+  superseded: "This version is superseded.",
+  not_yet_effective: "This version is not yet in effect.",
+  not_accepted: "The clause does not accept this source as evidence.",
+};
+
+function citationLines(source: CheckedCitation): Lines {
+  const { source_id, version, title, issuer, authority, effective_date, scope, location, problem } = source;
+  const about = [title, issuer, authority && `authority: ${authority}`, effective_date && `from ${effective_date}`];
+  return [
+    visibleLine(`  ${source_id} version ${version}: ${[...about, scope].filter(Boolean).join(" · ")}`),
+    location && visibleLine(`  The agent points to: ${location}`),
+    problem && `  ${emphasized("yellow", PROBLEMS[problem])}`,
+    quoted(source.passage ?? source.quote, "  "),
+  ];
+}
+
 function claimLines(claim: CheckedClaim): Lines {
   const lowered =
     claim.status !== claim.claimed_status && ` (the agent said ${claim.claimed_status}: ${claim.lowered_because})`;
   return [
     visibleLine(`${claim.claim_id}: ${claim.status}${lowered || ""}`),
     quoted(claim.statement),
-    ...claim.sources.flatMap((source) => {
-      const about = [
-        source.title,
-        source.authority,
-        source.effective_date,
-        source.scope,
-        source.location,
-        source.problem,
-      ];
-      return [
-        visibleLine(`  ${source.source_id} version ${source.version}: ${about.filter(Boolean).join(" · ")}`),
-        quoted(source.passage ?? source.quote, "  "),
-      ];
-    }),
+    (claim.effective_date || claim.scope) &&
+      visibleLine(`  The agent's date and scope: ${[claim.effective_date, claim.scope].filter(Boolean).join(" · ")}`),
+    ...claim.sources.flatMap(citationLines),
   ];
 }
 
-function optionLines(id: string, option: ReportOption): Lines {
+function optionLines({ id, digest }: Escalation, option: ReportOption): Lines {
   // An option's id may be the agent's, and this line is made to be pasted into a shell.
   const word = /^\w[\w.-]*$/.test(option.id) ? option.id : `-- '${visibleLine(option.id).replaceAll("'", "'\\''")}'`;
-  const rest = { answer: ` ${word}`, narrow: " NAME=VALUE", request_evidence: ' --comment "…"' }[
-    option.disposition as string
-  ];
+  // With the digest, a pasted command can't approve an action that was narrowed after this was read.
+  const bound = ` --digest ${digest.slice("sha256:".length).slice(0, DIGEST_START_LENGTH)}`;
+  const rest = {
+    approve: bound,
+    narrow: `${bound} NAME=VALUE`,
+    answer: ` ${word}`,
+    request_evidence: ' --comment "…"',
+  }[option.disposition as string];
   const label = visibleLine(
     `${option.label}${option.author === "agent" ? " (the agent's option)" : ""}: ${option.consequence}`,
   );
@@ -68,8 +89,7 @@ function optionLines(id: string, option: ReportOption): Lines {
 }
 
 function agentsWords(report: Report): Lines {
-  const labelled = (label: string, text: string | null | undefined): Lines =>
-    [text && `${label}:`, quoted(text)].map((line) => line || undefined);
+  const labelled = (label: string, text: string | null | undefined): Lines => [text && `${label}:`, quoted(text)];
   return [
     ...labelled("Justification", report.justification),
     ...labelled("Recommendation", report.recommendation),
@@ -77,21 +97,28 @@ function agentsWords(report: Report): Lines {
   ];
 }
 
-function progressLines({ reviews, votes, grant }: Escalation): Lines {
+function progressLines({ action, reviews, votes }: Escalation): Lines {
   return [
-    ...reviews.map(({ need, route, approvers, quorum, reviewers }) =>
-      visibleLine(
-        `${need}, by route ${route}: ${approvers.length} of ${quorum}, from ${reviewers.join(", ") || "nobody"}`,
-      ),
-    ),
+    ...reviews.map(({ need, route, approvers, quorum, reviewers, may_not_approve }) => {
+      const asked = reviewers.map((name) => (may_not_approve.includes(name) ? `${name} (may not approve)` : name));
+      const count = action ? `approved by ${approvers.length} of ${quorum}` : "one answer decides";
+      return visibleLine(`${need}, by route ${route}: ${count}. Asked: ${asked.join(", ") || "nobody"}`);
+    }),
     ...votes.flatMap(({ reviewer, disposition, option, comment, cleared, sources = [] }) => [
       visibleLine(
-        `${reviewer}: ${disposition}${option ? ` ${option}` : ""}${cleared ? " (cleared by a narrowing)" : ""}`,
+        `${reviewer}: ${disposition.replace("_", " ")}${option ? ` ${option}` : ""}${cleared ? " (cleared by a narrowing)" : ""}`,
       ),
       quoted(comment),
       ...sources.map(({ source_id, version }) => visibleLine(`  cites ${source_id} version ${version}`)),
     ]),
-    grant && `Grant ${grant.grant_id}: ${grant.status}${grant.outcome ? `, ${grant.outcome.result}` : ""}`,
+  ];
+}
+
+function grantLines({ grant_id, status, expires_at, by, outcome }: GrantUse): Lines {
+  return [
+    `${grant_id}: ${status}${by ? ` by ${by}` : ""}${status === "unused" ? `, good until ${expires_at}` : ""}`,
+    outcome && visibleLine(`Outcome: ${outcome.result}${outcome.reference ? `, reference ${outcome.reference}` : ""}`),
+    quoted(outcome?.detail),
   ];
 }
 
@@ -112,12 +139,12 @@ export function reportText(escalation: Escalation, { commands = true } = {}): st
       own(report.situation),
       own(report.decision_required),
     ]),
-    ...section(narrowed ? "The action, as narrowed" : "The exact action", [
+    ...section(narrowed ? "The action, as narrowed" : action ? "The exact action" : "The action in question", [
       report.action && visibleJson(action ?? report.action, 2),
       narrowed && `As proposed: ${visibleJson(report.action)}`,
       report.consequence && visibleLine(report.consequence),
       report.irreversible && emphasized("red", "It can't be undone."),
-      emphasized("dim", digest),
+      action && emphasized("dim", digest),
     ]),
     ...section("Why you are asked", [
       ...report.triggers.flatMap(({ code, type, need, message, detail }) => [
@@ -138,6 +165,10 @@ export function reportText(escalation: Escalation, { commands = true } = {}): st
       ),
     ),
     ...section("Reviews", progressLines(escalation)),
-    ...section("Options", pending && commands ? report.options.flatMap((option) => optionLines(id, option)) : []),
+    ...section("Grant", escalation.grant ? grantLines(escalation.grant) : []),
+    ...section(
+      "Options",
+      pending && commands ? report.options.flatMap((option) => optionLines(escalation, option)) : [],
+    ),
   ].join("\n");
 }

@@ -3,10 +3,10 @@ import type { Escalation } from "../../schemas/escalation.js";
 import { authorizationRoutes } from "../../schemas/routes/authorization.js";
 import { shortened, visibleJson } from "../../schemas/visible.js";
 import type { Disposition, Vote } from "../../schemas/vote.js";
-import { type ConnectionOptions, connect, withConnection } from "../connection.js";
+import { type ConnectionOptions, connect, RefusedError, withConnection } from "../connection.js";
 import { jsonOption } from "../options.js";
 import { findEscalation } from "./lookup.js";
-import { operationText } from "./report-text.js";
+import { argumentsText, DIGEST_START_LENGTH, operationText } from "./report-text.js";
 
 export interface VoteOptions extends ConnectionOptions {
   comment?: string;
@@ -21,6 +21,21 @@ function citation(text: string, earlier: VoteOptions["cite"] = []): NonNullable<
   return [...earlier, { source_id, version }];
 }
 
+function digestStart(text: string): string {
+  const hex = text.replace(/^sha256:/, "");
+  if (/^[0-9a-f]{1,64}$/.test(hex) && hex.length >= DIGEST_START_LENGTH) return `sha256:${hex}`;
+  throw new InvalidArgumentError(
+    `It must be a digest from \`show\`, or at least its first ${DIGEST_START_LENGTH} digits.`,
+  );
+}
+
+/** An earlier digest is sent as it is: the bus takes a reject on it, and refuses and records anything else. */
+function digestSeen({ id, digest, votes }: Escalation, start = digest): string {
+  const seen = [digest, ...votes.map((earlier) => earlier.digest)].find((each) => each.startsWith(start));
+  if (seen) return seen;
+  throw new RefusedError("stale_digest", `That is not this action's digest. Read it with \`escbus show ${id}\`.`);
+}
+
 /** A command that votes, with the argument and the options that all of them take. */
 export function voteCommand(program: Command, name: string, description: string): Command {
   return withConnection(program.command(name))
@@ -28,18 +43,21 @@ export function voteCommand(program: Command, name: string, description: string)
     .argument("<id>", "the escalation's id, or its start")
     .option("-m, --comment <text>", "for the agent and the record")
     .option("--cite <source@version>", "a source that the vote rests on; can be repeated", citation)
-    .option("--digest <digest>", "refuse the vote unless the action still has this digest, which `show` prints")
+    .option(
+      "--digest <digest>",
+      "refuse the vote unless the action still has this digest, which `show` prints",
+      digestStart,
+    )
     .addOption(jsonOption());
 }
 
 function resultText(escalation: Escalation, disposition: Disposition): string {
   const { id, status, reviews, action, operation, decision } = escalation;
-  const what = action
-    ? `${operationText(operation)} ${shortened(visibleJson("tool" in action ? action.arguments : action), 300)}`
-    : "";
+  const what = action ? `${operationText(operation)} ${shortened(argumentsText(action), 300)}` : "";
   if (status === "approved" || status === "narrowed") return `${id} is ${status}. The agent may run this once: ${what}`;
+  if (status === "evidence_requested") return `${id} goes back to the agent for evidence. Nothing is granted.`;
   if (status !== "pending")
-    return `${id} is ${status.replace("_", " ")}${decision?.option ? `: ${visibleJson(decision.option)}` : ""}. Nothing is granted.`;
+    return `${id} is ${status}${decision?.option ? `: ${visibleJson(decision.option)}` : ""}. Nothing is granted.`;
   if (disposition === "pass") {
     const handsOver = (escalation.votes.findLast((vote) => vote.disposition === "pass")?.reviews.length ?? 0) > 0;
     return handsOver
@@ -59,7 +77,8 @@ export async function vote(
 ): Promise<void> {
   const bus = connect(options, "reviewer");
   const before = await findEscalation(bus, id);
-  const { comment, cite: sources, digest = before.digest } = options;
+  const { comment, cite: sources } = options;
+  const digest = digestSeen(before, options.digest);
   const body: Vote = { disposition, digest, comment, sources, ...extras(before) };
   const after = await bus.call(authorizationRoutes.vote, { params: { id: before.id }, body });
   console.log(options.json ? visibleJson(after) : resultText(after, disposition));
