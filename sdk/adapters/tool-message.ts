@@ -49,12 +49,14 @@ export async function gateToolCall<Context>(
 
   // A node runs again from its top when it is resumed, but a task that has finished gives its saved result.
   // So a call is proposed once, and one that ran beside a paused one does not run again.
-  const first = await task("escbus_propose", async () => {
+  // Saved results are matched by the order in which tasks were made, so both are made before anything is awaited.
+  const proposed = task("escbus_propose", async () => {
     const result = await gate(options.waitMs ?? 0);
     return result.status === "pending" ? { handle: result.handle } : { reply: replyTo(graphCall, result) };
   })();
-  if (first.reply) return first.reply;
   const resumed = await task("escbus_resume", async () => {
+    const first = await proposed;
+    if (first.reply) return { reply: first.reply };
     const result = await gate(0, first.handle);
     if (result.status !== "pending") return { reply: replyTo(graphCall, result) };
     const { id, escalation } = result.state;
