@@ -1,6 +1,7 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { escalationIdOf } from "../../schemas/ids.js";
 import { TEST_SECRET } from "../support/bus.js";
 import { escbus, ROOT, serveProcess } from "../support/cli.js";
 import { freePort, freshDatabaseUrl, freshDataFolder, kafkaBrokers } from "../support/servers/index.js";
@@ -83,9 +84,11 @@ describe("propose", () => {
   });
 
   it("waits for the decision that the log's own command makes", async () => {
-    const logged = server.output.stderr.length;
-    const waiting = escbus(as("agent:bills-3", "propose", "-", "--wait"), { cwd, input: JSON.stringify(pay(950)) });
-    const command = () => /bills-3.*escbus (approve esc_\w+)/.exec(server.output.stderr.slice(logged))?.[1];
+    const input = JSON.stringify({ id: "p1", action: pay(950) });
+    const waiting = escbus(as("agent:bills-3", "propose", "-", "--wait"), { cwd, input });
+    const logLine = () =>
+      server.output.stderr.split("\n").find((line) => line.includes(escalationIdOf("bills-3", "p1")));
+    const command = () => /`escbus (approve \w+) --as reviewer:you`/.exec(logLine())?.[1];
     await expect.poll(command).toBeDefined();
     expect(await escbus(as("reviewer:you", ...command().split(" ")), { cwd })).toMatchObject({ code: 0 });
     expect(statuses((await waiting).stdout)).toEqual(["approved"]);

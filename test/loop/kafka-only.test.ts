@@ -59,7 +59,7 @@ it.skipIf(!["kafka", "postgres"].every(available))(
     await send("decision-recorded", forged, "service:authorization");
     await send("vote-submitted", { escalation_id: escalation.id, reviewer: "dana", disposition: "approve", digest });
     const refused = async (service) =>
-      (await bus.deadLetters()).filter((letter) => letter.service === service).map(({ reason }) => reason);
+      (await bus.deadLetters()).filter((letter) => letter.consumer === service).map(({ reason }) => reason);
     const notTheirs = expect.stringContaining("not the signer's to write");
     await expect.poll(() => refused("gate")).toEqual([notTheirs, notTheirs]);
     await expect.poll(() => refused("authorization")).toEqual([notTheirs]);

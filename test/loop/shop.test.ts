@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { parse, stringify } from "yaml";
 import { TEST_SECRET } from "../support/bus.js";
 import { callers } from "../support/callers.js";
 import { escbus, ROOT, serveProcess } from "../support/cli.js";
@@ -19,6 +20,17 @@ import { startProxy } from "../support/servers/proxy.js";
 
 const SERVICES = ["gate", "router", "notifier", "authorization", "analytics", "audit"];
 const isChange = ({ tool }) => /^(cancel|return|exchange|modify)_/.test(tool);
+
+/** The example mandate, with a reviewer for each agent: one for all would get a digest in place of most mail. */
+function withOwners(domain) {
+  const tasks = ["a", "b", ...Array(120).keys()];
+  return {
+    ...parse(readFileSync(join(ROOT, "examples/mandates/retail.yaml"), "utf8")),
+    agents: Object.fromEntries(tasks.map((task) => [`retail-${task}`, { owner: `clerk-${task}` }])),
+    reviewers: Object.fromEntries(tasks.map((task) => [`clerk-${task}`, { email: `clerk-${task}@${domain}` }])),
+    routes: [{ id: "support", tiers: [{ reviewers: ["owner"], wait: "4h" }] }],
+  };
+}
 
 async function embedded(options) {
   const server = await serveProcess(["--data", "."], options);
@@ -44,15 +56,14 @@ describe.for([
   ["embedded", embedded, ["mailpit"]],
   ["as six processes behind the proxy", cluster, ["mailpit", "kafka", "registry", "postgres", "nginx"]],
 ])("a shop's support agents, %s", ([, start, needs]) => {
-  const address = `dana-${randomUUID()}@example.com`;
+  const domain = `${randomUUID()}.example.com`;
   const ready = needs.every(available);
   let as, parts, apiUrl;
 
   beforeAll(async () => {
     if (!ready) return;
     const cwd = await freshDataFolder();
-    const mandate = readFileSync(join(ROOT, "examples/mandates/retail.yaml"), "utf8");
-    writeFileSync(join(cwd, "escbus.yaml"), mandate.replace("dana@example.com", address));
+    writeFileSync(join(cwd, "escbus.yaml"), stringify(withOwners(domain)));
     const mail = await mailpit();
     const env = { ESCBUS_SECRET: TEST_SECRET, SMTP_URL: mail.smtpUrl, EMAIL_FROM: "bus@example.com" };
     const bus = await start({ cwd, env });
@@ -62,50 +73,41 @@ describe.for([
 
   const summary = async () => (await as("operator:ops").get("/v1/analytics/summary")).body;
 
-  /** Each task's next change waits for a person, who hears of it by mail first. A task's last change may be rejected. */
+  /** A task's calls in order. A change waits for the clerk, who hears of it by mail first. */
+  async function runTask(task, calls, rejectLast) {
+    const [agent, clerk] = [as(`agent:retail-${task}`), as(`reviewer:clerk-${task}`)];
+    const mail = async () => (await mailTo(apiUrl, `clerk-${task}@${domain}`)).map(({ Text }) => Text).join();
+    const endings = [];
+    for (const row of calls) {
+      const action = { tool: row.tool, arguments: row.arguments };
+      let state = await agent.propose(action);
+      expect(state.status).toBe(isChange(row) ? "pending" : "permitted");
+      if (isChange(row)) {
+        await expect.poll(mail, { interval: 200 }).toContain(state.escalation.id);
+        const rejects = rejectLast && row === calls.findLast(isChange);
+        await clerk.vote(state, rejects ? "reject" : "approve");
+        state = await agent.decided(state);
+        expect([state.status, "grant" in state]).toEqual(rejects ? ["rejected", false] : ["approved", true]);
+        endings.push(state.status);
+        if (rejects) continue;
+      }
+      expect((await agent.redeem(state, action)).status).toBe(200);
+      expect((await agent.redeem(state, action)).body.code).toBe("grant_used");
+    }
+    return endings;
+  }
+
   async function work(rows) {
     const before = await summary();
-    const names = [...new Set(rows.map(({ task }) => task))];
-    let tasks = names.map((name, n) => ({
-      agent: as(`agent:retail-${name}`),
-      calls: rows.filter(({ task }) => task === name),
-      unlucky: n % 3 === 0,
-    }));
+    const queue = [...new Set(rows.map(({ task }) => task))].entries();
     const counts = { approved: 0, rejected: 0 };
-
-    async function advance(task) {
-      for (let row = task.calls.shift(); row; row = task.calls.shift()) {
-        const action = { tool: row.tool, arguments: row.arguments };
-        const state = await task.agent.propose(action);
-        expect(state.status).toBe(isChange(row) ? "pending" : "permitted");
-        if (isChange(row)) return [{ ...task, action, state }];
-        expect((await task.agent.redeem(state, action)).status).toBe(200);
+    const worker = async () => {
+      for (const [n, task] of queue) {
+        const calls = rows.filter((row) => row.task === task);
+        for (const status of await runTask(task, calls, n % 3 === 0)) counts[status] += 1;
       }
-      return [];
-    }
-
-    async function decide({ agent, calls, unlucky, action, state }) {
-      const rejects = unlucky && calls.length === 0;
-      expect((await as("reviewer:dana").vote(state, rejects ? "reject" : "approve")).status).toBe(200);
-      const decided = await agent.decided(state);
-      expect(decided.status).toBe(rejects ? "rejected" : "approved");
-      counts[decided.status] += 1;
-      if (rejects) return expect(decided.grant).toBeUndefined();
-      expect((await agent.redeem(decided, action)).status).toBe(200);
-      expect((await agent.redeem(decided, action)).body.code).toBe("grant_used");
-    }
-
-    for (;;) {
-      tasks = (await Promise.all(tasks.map(advance))).flat();
-      if (tasks.length === 0) break;
-      const unmailed = async () => {
-        const mail = (await mailTo(apiUrl, address)).map(({ Text }) => Text).join();
-        return tasks.map(({ state }) => state.escalation.id).filter((id) => !mail.includes(id));
-      };
-      await expect.poll(unmailed, { interval: 300 }).toEqual([]);
-      await Promise.all(tasks.map(decide));
-    }
-
+    };
+    await Promise.all(Array.from({ length: 16 }, worker));
     const escalated = rows.filter(isChange).length;
     const added = { proposals: rows.length, permitted: rows.length - escalated, denied: 0, escalated, ...counts };
     const expected = Object.fromEntries(Object.entries(added).map(([name, count]) => [name, before[name] + count]));
