@@ -13,8 +13,22 @@ interface Load {
   bytes: number;
 }
 
-function exceeds(load: Load, bytes: number, limit: Load): boolean {
-  return load.requests >= limit.requests || load.bytes + bytes > limit.bytes;
+function exceeds(load: Load, more: Load, limit: Load): boolean {
+  return load.requests + more.requests > limit.requests || load.bytes + more.bytes > limit.bytes;
+}
+
+const OPENING_BRACKETS = Buffer.from("{[");
+const BYTES_A_CONTAINER = 64;
+const UNWEIGHED_BYTES = 2048;
+
+/** What parsing adds to a body: `{}` is two bytes of text and many of heap. One body alone always fits a key's bound. */
+export function parsedWeight(body: Buffer | undefined): number {
+  if (!body || body.length <= UNWEIGHED_BYTES) return 0;
+  let containers = 0;
+  for (const bracket of OPENING_BRACKETS) {
+    for (let at = body.indexOf(bracket); at >= 0; at = body.indexOf(bracket, at + 1)) containers++;
+  }
+  return Math.min(containers * BYTES_A_CONTAINER, ADMISSION_LIMITS.key.bytes / 2);
 }
 
 /** Bounds the requests in hand, long polls included, and with them every queue behind the routes. */
@@ -22,21 +36,21 @@ export class Admission {
   readonly #all: Load = { requests: 0, bytes: 0 };
   readonly #byCaller = new Map<string, Load>();
 
-  /** A refusal, or the function to call when the request is over. */
-  admit(caller: string, bytes: number): Refusal | (() => void) {
+  /** A refusal, or the function to call when the request is over. With no `requests`, it adds to one in hand. */
+  admit(caller: string, bytes: number, requests = 1): Refusal | (() => void) {
     const own = this.#byCaller.get(caller) ?? { requests: 0, bytes: 0 };
-    if (exceeds(own, bytes, ADMISSION_LIMITS.key)) {
+    if (exceeds(own, { requests, bytes }, ADMISSION_LIMITS.key)) {
       return new Refusal("too_many_requests", "This key has too many requests in hand. Wait for some to finish.");
     }
-    if (exceeds(this.#all, bytes, ADMISSION_LIMITS.all)) {
+    if (exceeds(this.#all, { requests, bytes }, ADMISSION_LIMITS.all)) {
       return new Refusal("unavailable", "This process has too many requests in hand. Send the same request again.");
     }
     const count = (sign: 1 | -1): void => {
       for (const load of [own, this.#all]) {
-        load.requests += sign;
+        load.requests += sign * requests;
         load.bytes += sign * bytes;
       }
-      if (own.requests === 0) this.#byCaller.delete(caller);
+      if (own.requests === 0 && own.bytes === 0) this.#byCaller.delete(caller);
       else this.#byCaller.set(caller, own);
     };
     count(1);

@@ -10,7 +10,7 @@ import { sourceOf } from "../../schemas/roles.js";
 import type { ApiRoute } from "../../schemas/routes/route.js";
 import { UserError } from "../../schemas/user-error.js";
 import type { Keyring, Principal } from "../keys/keyring.js";
-import { Admission } from "./admission.js";
+import { Admission, parsedWeight } from "./admission.js";
 import { type Input, readInput } from "./input.js";
 import { refusalFor, sendProblem } from "./problem.js";
 import { whenOver } from "./request-end.js";
@@ -96,7 +96,10 @@ export class HttpServer {
         else done();
       },
       handler: async (request, reply) => {
-        const input = readInput(route, request);
+        // Its place has been given up, so work for it would be past every bound.
+        if (request.raw.socket.destroyed) return reply.hijack();
+        const weight = parsedWeight(request.body as Buffer | undefined);
+        const input = (weight > 0 && this.#count(reply, weight, 0)) || readInput(route, request);
         if (input instanceof Refusal) return this.#refuse(reply, input);
         const work = handler(callOf(input, request, reply));
         request.work = work;
@@ -163,7 +166,12 @@ export class HttpServer {
     const full = route.method === "GET" ? undefined : this.#options.backPressure();
     if (full) return full;
     const declared = request.headers["transfer-encoding"] ? bodyLimit : Number(request.headers["content-length"] ?? 0);
-    const release = this.#admission.admit(sourceOf(principal), Math.min(declared, bodyLimit));
+    return this.#count(reply, Math.min(declared, bodyLimit), 1);
+  }
+
+  #count(reply: FastifyReply, bytes: number, requests: number): Refusal | undefined {
+    const { request } = reply;
+    const release = this.#admission.admit(request.principal ? sourceOf(request.principal) : "", bytes, requests);
     if (release instanceof Refusal) return release;
     whenOver(reply, () => void (request.work ? request.work.then(release, release) : release()));
     return undefined;

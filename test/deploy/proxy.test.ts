@@ -2,6 +2,13 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { MAX_BODY_BYTES } from "../../schemas/json-limits.js";
+import { analyticsRoutes } from "../../schemas/routes/analytics.js";
+import { auditRoutes } from "../../schemas/routes/audit.js";
+import { authorizationRoutes } from "../../schemas/routes/authorization.js";
+import { gateRoutes } from "../../schemas/routes/gate.js";
+import { inboxRoutes } from "../../schemas/routes/inbox.js";
+import { notifierRoutes } from "../../schemas/routes/notifier.js";
 import { available, freePort } from "../support/servers/index.js";
 import { startProxy } from "../support/servers/proxy.js";
 
@@ -63,6 +70,21 @@ describe.skipIf(!available("nginx"))("the reverse proxy", () => {
   it("passes a body at the limit while one replica is down", async () => {
     for (let turn = 0; turn < 4; turn++) {
       expect((await ask("/v1/proposals", { method: "POST", body: "x".repeat(512 * 1024) })).bytes).toBe(512 * 1024);
+    }
+  });
+
+  it.for([
+    ["gate", gateRoutes],
+    ["authorization", { ...authorizationRoutes, ...inboxRoutes }],
+    ["analytics", analyticsRoutes],
+    ["audit", auditRoutes],
+    ["notifier", notifierRoutes],
+  ])("passes %s each of its routes, with the largest body and the longest ids", async ([service, routes]) => {
+    for (const { method, path, body, maxBodyBytes = MAX_BODY_BYTES } of Object.values(routes)) {
+      const bytes = body ? maxBodyBytes : 0;
+      const longest = path.replace(/\{\w+\}/g, encodeURIComponent("語".repeat(256)));
+      const init = { method, body: body && "x".repeat(bytes) };
+      expect(await ask(`${longest}?limit=1`, init), path).toMatchObject({ service, bytes });
     }
   });
 

@@ -1,6 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import fc from "fast-check";
 import kafkajs from "kafkajs";
 import { pino } from "pino";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
@@ -11,9 +12,11 @@ import { openPostgres } from "../../platform/db/postgres.js";
 import { restoreBackup } from "../../platform/db/restore.js";
 import { grantIdOf } from "../../schemas/ids.js";
 import { SERVICE_NAMES } from "../../schemas/roles.js";
+import { UserError } from "../../schemas/user-error.js";
 import { verifyExport } from "../../services/audit/verify.js";
 import { loadServices } from "../../services/main.js";
 import { CONFIG, eventRows, exportedLines, pay, publicKeys } from "../audit/record.js";
+import { edited } from "../keys/edits.js";
 import { clusterEnv, startBus } from "../support/bus.js";
 import { escbus } from "../support/cli.js";
 import { available, freshDatabaseUrl, freshDataFolder } from "../support/servers/index.js";
@@ -129,6 +132,18 @@ describe.skipIf(!available("postgres"))("the backup format", () => {
       expect(await isUntouched(db)).toBe(true);
     }
     await expect(restoreBackup(db, ["{}"], [v1])).rejects.toThrow("This is not a backup");
+  });
+
+  it("is refused with advice after any edit of a line that the checksum covers", async () => {
+    const db = await database();
+    const places = [0, 1, 2, 3, 5, 6, lines.length - 2];
+    const edits = fc.oneof(...places.map((at) => fc.tuple(fc.constant(at), edited(lines[at]))));
+    const refused = fc.asyncProperty(edits, async ([at, line]) => {
+      fc.pre(line.trim() !== lines[at]);
+      await expect(restoreBackup(db, lines.with(at, line), [v1])).rejects.toBeInstanceOf(UserError);
+    });
+    await fc.assert(refused, { seed: 7420, numRuns: 60 });
+    expect(await isUntouched(db)).toBe(true);
   });
 
   it("never goes into a store that has data", async () => {
