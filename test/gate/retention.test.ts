@@ -1,9 +1,11 @@
 import { expect, it } from "vitest";
 import { call, MINUTE, mandate, permit, useFleet } from "./fleet.js";
 
+const once = (id, per) => mandate(id, [permit("once", { verb: ["pay"] }, { limit: { count: 1, per } })]);
+
 const { agent, bus, decide, escalation, facts, jump, ok } = useFleet(
   {
-    mandates: [mandate("weekly", [permit("once", { verb: ["pay"] }, { limit: { count: 1, per: "7d" } })])],
+    mandates: [once("weekly", "7d"), once("hourly", "1h")],
     settings: { retention: "1s" },
   },
   // The other files run on PostgreSQL where there is one, so this one takes the gate's SQL to the embedded database.
@@ -14,13 +16,13 @@ const pay = (amount, to) => call("pay", { to, amount });
 const count = async (table) => (await bus().runtime.db.query(`select from gate.${table}`)).length;
 
 it("removes the bodies of finished proposals, and keeps their ids and all that is live", async () => {
-  const [bank, weekly] = [agent(), agent("weekly")];
+  const [bank, weekly, hourly] = [agent(), agent("weekly"), agent("hourly")];
   await bank.propose(pay(5, "a"), { id: "old" });
   await decide(await bank.propose(pay(500, "b"), { id: "rejected" }), "reject");
   await decide(await bank.propose(pay(500, "c"), { run: "stopped" }), "answer", { option: "stop" });
   const pending = await bank.propose(pay(500, "d"));
   await escalation(pending);
-  await weekly.propose(pay(5, "a"));
+  for (const limited of [weekly, hourly]) await limited.propose(pay(5, "a"));
   await facts("stale", { total: 1 }, "1m");
   jump(120 * MINUTE);
   const unredeemed = await bank.propose(pay(5, "e"));
@@ -36,5 +38,9 @@ it("removes the bodies of finished proposals, and keeps their ids and all that i
     await bank.tries(call("look"), { run: "stopped" }),
     await weekly.tries(pay(5, "b")),
   ]).toEqual(["denied held_by_escalation", "denied run_stopped", "pending over_limit"]);
+  expect([await hourly.tries(pay(5, "b")), await hourly.tries(pay(5, "c"))]).toEqual([
+    "permitted",
+    "pending over_limit",
+  ]);
   expect((await decide(pending, "approve")).status).toBe("approved");
 });

@@ -71,14 +71,20 @@ export function releaseReservations(tx: Transaction, ended: readonly string[], w
   );
 }
 
-/** Their totals go with them, and are summed afresh when they are next needed. */
+/**
+ * A total that still counts one of them goes too, and is summed afresh when it is next needed. A total in use has long
+ * passed them and is left alone: this takes no turn, and could deadlock with the judging that writes it.
+ */
 export async function removeOldReservations(db: Queryable, cutoff: Date): Promise<number> {
   const rows = await db.query(
     `with old as (
        delete from gate.reservations
        where ctid = any(array(select ctid from gate.reservations where keep_until < $1 limit ${RETENTION_BATCH}))
-       returning key
-     ), summed as (delete from gate.totals where key = any(array(select key from old)))
+       returning key, at
+     ), summed as (
+       delete from gate.totals using old
+       where totals.key = any(array(select key from old)) and totals.key = old.key and since < old.at
+     )
      select from old`,
     [cutoff],
   );
