@@ -138,6 +138,17 @@ describe.skipIf(!available("chromium") || !available("mailpit"))("in Chromium", 
     expect((await stored(bus, state)).votes).toMatchObject([{ disposition: "reject", comment: "Not this month." }]);
   });
 
+  it.each([true, false])("sends nothing on Enter in a checkbox, with scripts on: %s", async (javaScriptEnabled) => {
+    const state = await vendorRequest(bus, `enter-${javaScriptEnabled}`);
+    const page = await signedInPage(browser, bus, "reviewer:dana", { javaScriptEnabled });
+    await page.goto(state.escalation.url);
+    await page.getByText("Cite a source").click();
+    await page.getByRole("checkbox").first().press("Enter");
+    await press(page, "Reject");
+    await sees(page, "Rejected by dana.");
+    expect((await stored(bus, state)).votes.map(({ disposition }) => disposition)).toEqual(["reject"]);
+  });
+
   it("keeps the list up to date, and never swaps the action under a reviewer", async () => {
     const list = await signedInPage(browser, bus, "reviewer:dana");
     const state = await escalate(bus, payment(4000, "live-payee"));

@@ -39,7 +39,7 @@ describe("the page", () => {
   });
 
   it("shows a long command to its risky end, before the approve button", async () => {
-    const command = `${"echo ok; ".repeat(555)}rm -rf THE-END`;
+    const command = `echo ${"ok ".repeat(1665)}; rm -rf THE-END`;
     const { html } = await dana.get((await escalate(bus, { tool: "Bash", arguments: { command } })).path);
     expect(html.split('value="approve"')[0]).toContain(`<pre class="block command"><bdi>${command}</bdi></pre>`);
     expect(html).toContain("This action is long.");
@@ -69,8 +69,22 @@ describe("the page", () => {
     expect(await stored(bus, state)).toMatchObject({ status: "pending", votes: [] });
   });
 
-  it("shows a confidence only beside enough of its record, and the latest one", async () => {
-    const state = await escalate(bus, payment(200), { confidence: 0.99, model: { name: "m", prompt_version: "p1" } });
+  it("case 10: a confidence of 0.99 changes no verdict, and shows only beside its latest measured accuracy", async () => {
+    const sure = { confidence: 0.99, model: { name: "m", prompt_version: "p1" } };
+    const verdicts = async (agent, says) => {
+      const actions = [
+        { tool: "get_invoice", arguments: { id: "1" } },
+        payment(200, "acme"),
+        { tool: "x", arguments: {} },
+      ];
+      const states = await Promise.all(actions.map((action) => bus.as(`agent:${agent}`).propose(action, says)));
+      return states.map(({ verdict }) => verdict);
+    };
+    const [plain, confident] = [await verdicts("plain", {}), await verdicts("confident", sure)];
+    expect(plain.map(({ outcome }) => outcome)).toEqual(["permit", "escalate", "deny"]);
+    expect(confident).toEqual(plain);
+
+    const state = await escalate(bus, payment(200), sure);
     const record = (as_of, reviewed, right, prompt_version = "p1") => ({
       name: "calibration-updated",
       data: { model: "m", prompt_version, tool: "send_money", as_of, bins: [{ from: 0.9, to: 1, reviewed, right }] },

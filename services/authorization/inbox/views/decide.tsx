@@ -114,8 +114,9 @@ export function Decide({ escalation, sent, standing }: Ballot & { standing: Stan
         </Notice>
       )}
       <Form action={`/escalations/${id}/vote`} class="stack">
-        {/* Enter in a field presses a form's first button, which must never be Approve. */}
-        <button type="submit" disabled hidden />
+        {/* Enter in a field presses a form's first button, which must never be Approve. From a radio button or a
+            checkbox Chromium passes over a disabled one, so this is live: outside a dialog, its method does nothing. */}
+        <button type="submit" formmethod="dialog" class="decoy" tabIndex={-1} aria-hidden="true" />
         <input type="hidden" name="digest" value={digest} />
         {!action && <Answers escalation={escalation} sent={sent} />}
         <Comment sent={sent} hint="The agent reads it" />
