@@ -5,11 +5,13 @@ import { digestOf, FLOOD_WINDOW_MS, MAX_DIGESTED, overflowOf } from "./flood.js"
 import { nextNotice } from "./notices.js";
 import { type Errand, failed, idle, type Outcome, postponed, retried, sent } from "./outcomes.js";
 import type { Matter, Progress } from "./progress.js";
-import { claimDue, claimHeld, type Delivery, type Lease, settleDeliveries } from "./queue.js";
+import { claimDue, claimHeld, type Delivery, type Lease, renewLease, settleDeliveries } from "./queue.js";
 import { readMatters, readProgress } from "./store.js";
 
 const DELIVERIES_A_ROUND = 16;
-const LEASE_MS = 60_000;
+/** Short, so that a dead process's messages soon go out, and renewed for as long as a slow send takes. */
+const LEASE_MS = 8000;
+const RENEW_EVERY_MS = 2000;
 
 export type Tally = (result: "sent" | "retried" | "failed") => void;
 
@@ -41,12 +43,13 @@ export class Courier {
 
     const held = claimed.filter((delivery) => delivery.held);
     const single = claimed.filter((delivery) => !delivery.held && !delivery.note);
+    const renewal = setInterval(() => this.#renew(lease), RENEW_EVERY_MS);
     const outcomes = (
       await Promise.all([
         this.#tellEach(single),
         ...claimed.flatMap((delivery) => (delivery.note ? this.#sendNote(delivery, delivery.note) : [])),
         ...[...new Set(held.map(({ recipient }) => recipient))].map((name) => this.#sendDigest(name, held, lease)),
-      ])
+      ]).finally(() => clearInterval(renewal))
     ).flat();
     await commit(async (tx) => {
       const settled = outcomes.map((outcome) => outcome.settled);
@@ -55,6 +58,13 @@ export class Courier {
     });
     // A channel that is down is tried at the pace of the poll, however much waits for it.
     return outcomes.some(({ settled }) => settled.failures === 0);
+  }
+
+  #renew(lease: Lease): void {
+    const { db, clock, log } = this.#context;
+    renewLease(db, this.#name, lease, new Date(clock.now().getTime() + LEASE_MS)).catch((err: unknown) =>
+      log.warn({ err, channel: this.#name }, "a lease could not be renewed, so a message may be sent twice"),
+    );
   }
 
   #errands<Known extends Progress>(deliveries: Delivery[], known: Map<string, Known>): [Errand<Known>[], Outcome[]] {

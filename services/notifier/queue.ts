@@ -98,6 +98,16 @@ export async function claimHeld(
   return rows.map(deliveryOf);
 }
 
+/** The bound on `due_at` keeps it to the index of due rows. */
+export async function renewLease(db: Queryable, channel: string, lease: Lease, until: Date): Promise<void> {
+  await db.query(
+    `update notifier.deliveries set due_at = $4 where id = any(array(
+       select id from notifier.deliveries where channel = $1 and due_at >= $3 and lease = $2 for update skip locked
+     ))`,
+    [channel, lease.id, lease.until, until],
+  );
+}
+
 /** How many asks each recipient has had since then, counted up to `limit`. */
 export async function countAsks(
   db: Queryable,

@@ -3,6 +3,8 @@ import { UserError } from "../../schemas/user-error.js";
 
 export interface EmailSettings {
   url: string;
+  /** A password never crosses a network in the clear, unless the URL itself says so. */
+  requireTLS: boolean;
   from: { name: string; address: string };
 }
 
@@ -38,7 +40,8 @@ export function emailSettings(env: NodeJS.ProcessEnv): EmailSettings | undefined
       "EMAIL_FROM must be the sender of the mail, such as bus@example.com or Approvals <bus@example.com>.",
     );
   }
-  return { url, from: { name: name || SENDER_NAME, address } };
+  const requireTLS = new URL(url).password !== "" && !isLoopback(url);
+  return { url, requireTLS, from: { name: name || SENDER_NAME, address } };
 }
 
 export function slackSettings(env: NodeJS.ProcessEnv): SlackSettings | undefined {

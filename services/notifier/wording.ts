@@ -34,7 +34,7 @@ export function timeInUtc(time: string): string {
 }
 
 function amountOf({ amount }: Operation): string | undefined {
-  return amount && [amount.value, amount.currency].filter(Boolean).join(" ");
+  return amount && [amount.value.replace(/\.\d$/, "$&0"), amount.currency].filter(Boolean).join(" ");
 }
 
 function headlineFor(agent: string, operation: Operation | null): string {

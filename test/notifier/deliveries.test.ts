@@ -33,12 +33,12 @@ const paging = (endpoint, more) => ({
   env: { PAGER_SECRET: WEBHOOK_SECRET },
 });
 
-/** An SMTP server that knows none of its recipients. */
-async function startRefusingSmtp() {
+/** An SMTP server that gives this answer to every recipient. */
+async function startRefusingSmtp(answer) {
   const server = createServer((socket) => {
     socket.on("error", () => {}).write("220 ready\r\n");
     createInterface(socket).on("line", (command) =>
-      socket.write(/^RCPT/.test(command) ? "550 no such user\r\n" : "250 ok\r\n"),
+      socket.write(/^RCPT/.test(command) ? `${answer}\r\n` : "250 ok\r\n"),
     );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -100,26 +100,33 @@ describe("deliveries", () => {
     },
   );
 
-  it("gives up on an address that the mail server refuses, and lists every delivery for the router", async () => {
-    const [smtp, endpoint] = [await stoppedAfterwards(startRefusingSmtp()), await stoppedAfterwards(startEndpoint())];
-    const { config, env } = paging(endpoint);
-    const bus = await notifier({ config, env: { ...env, SMTP_URL: smtp.url } });
-    const asked = escalation(bus.clock.now());
-    await feed(bus, asked.routed([["dana"]]));
+  it.each([
+    ["550 no such user", true],
+    ["530 authentication required", false],
+  ])(
+    "reports the mail server's %j as permanent: %s, and lists every delivery for the router",
+    async (answer, permanent) => {
+      const smtp = await stoppedAfterwards(startRefusingSmtp(answer));
+      const endpoint = await stoppedAfterwards(startEndpoint());
+      const { config, env } = paging(endpoint);
+      const bus = await notifier({ config, env: { ...env, SMTP_URL: smtp.url } });
+      const asked = escalation(bus.clock.now());
+      await feed(bus, asked.routed([["dana"]]));
 
-    const deliveries = ["email", "pager"].map((channel) => ({ reviewer: "dana", channel }));
-    await expect
-      .poll(() => reportsOn(bus, "notification-failed", asked))
-      .toEqual([
-        {
-          escalation_id: asked.id,
-          ...deliveries[0],
-          permanent: true,
-          detail: expect.stringContaining("550 no such user"),
-          deliveries,
-        },
-      ]);
-  });
+      const deliveries = ["email", "pager"].map((channel) => ({ reviewer: "dana", channel }));
+      await expect
+        .poll(() => reportsOn(bus, "notification-failed", asked))
+        .toEqual([
+          {
+            escalation_id: asked.id,
+            ...deliveries[0],
+            permanent,
+            detail: expect.stringContaining(answer),
+            deliveries,
+          },
+        ]);
+    },
+  );
 
   it.skipIf(!available("postgres") || !available("kafka"))(
     "shares the rows among replicas, and sends each once",
@@ -156,13 +163,13 @@ describe("deliveries", () => {
         .finally(() => doomed.stop("SIGKILL"));
       endpoint.answer = () => [204];
     });
-    bus.clock.jump(60_000);
+    bus.clock.jump(8000);
     await expect.poll(() => reportsOn(bus, "notification-sent", asked)).toHaveLength(1);
     const [first, ...later] = endpoint.requests.map(({ headers }) => headers["webhook-id"]);
     expect(later).toEqual([first]);
   });
 
-  it("closes an ask that was in flight when the escalation ended", async () => {
+  it("keeps its hold on an ask that is slow in flight, and closes it if the escalation ended meanwhile", async () => {
     let release: () => void;
     const endpoint = await stoppedAfterwards(
       startEndpoint(() => new Promise((resolve) => (release = () => resolve([204])))),
@@ -175,6 +182,10 @@ describe("deliveries", () => {
     await expect
       .poll(() => bus.runtime.db.query("select revision from notifier.deliveries"))
       .toEqual([{ revision: 1 }]);
+    bus.clock.jump(60_000);
+    await expect
+      .poll(() => bus.runtime.db.query("select from notifier.deliveries where due_at > $1", [bus.clock.now()]))
+      .toHaveLength(1);
     endpoint.answer = () => [204];
     release();
     await quiet(bus);

@@ -23,6 +23,14 @@ describe("settings", () => {
     expect(() => [emailSettings(env), slackSettings(env)]).toThrow(variable);
   });
 
+  it.each([
+    ["smtp://bus:secret@mail.example.com", true],
+    ["smtp://bus:secret@127.0.0.1", false],
+    ["smtp://mail.example.com", false],
+  ])("insists on TLS for %s: %s", (SMTP_URL, insists) => {
+    expect(emailSettings({ SMTP_URL, EMAIL_FROM: "bus@example.com" }).requireTLS).toBe(insists);
+  });
+
   it("reads values that were saved with a carriage return, and takes an empty one as unset", () => {
     const env = {
       SMTP_URL: "smtps://mail.example.com\r",
@@ -30,7 +38,11 @@ describe("settings", () => {
       SLACK_BOT_TOKEN: "",
     };
     expect([emailSettings(env), slackSettings(env)]).toEqual([
-      { url: "smtps://mail.example.com", from: { name: "Freigaben für Bots", address: "bus@example.com" } },
+      {
+        url: "smtps://mail.example.com",
+        requireTLS: false,
+        from: { name: "Freigaben für Bots", address: "bus@example.com" },
+      },
       undefined,
     ]);
   });

@@ -158,6 +158,19 @@ describe("Slack messages", () => {
     expect(slack.ephemerals).toEqual([]);
   });
 
+  it("closes a message that failed for a while, although another was deleted", async () => {
+    const asked = raise();
+    const tiers = [["dana"], ["sam"]].map((reviewers) => ({ reviewers, slack_channel: "#finance" }));
+    await play(asked.routed(tiers.slice(0, 1)));
+    await play(asked.routed(tiers));
+    slack.messages.splice(slack.messages.indexOf(about(asked)[0]), 1);
+    slack.fault = (_method, { ts }) => (ts === about(asked)[0].ts ? { error: "org_login_required" } : undefined);
+    await play(asked.ended("expired"));
+    slack.fault = undefined;
+    bus.clock.jump(60_000);
+    await expect.poll(() => about(asked).map(labels)).toEqual([["Open the page"]]);
+  });
+
   it("reports a member whom Slack does not know as unreachable for good", async () => {
     const asked = raise();
     await play(asked.routed([["gone"]]));

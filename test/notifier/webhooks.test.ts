@@ -109,9 +109,19 @@ describe("webhooks", () => {
     expect(second).toBe(first);
   });
 
-  it.each([410, 404, 307])("gives up on a %i, follows no redirect, and keeps the URL to itself", async (status) => {
+  it.each([401, 404, 307])("tries again after a %i, and follows no redirect", async (status) => {
     const asked = raise();
     pager.answer = () => [status, { location: tickets.url }];
+    await play(asked.routed([paged("dana")]));
+    pager.answer = () => [204];
+    bus.clock.jump(60_000);
+    await expect.poll(() => reportsOn(bus, "notification-sent", asked)).toHaveLength(1);
+    expect(tickets.about(asked)).toEqual([]);
+  });
+
+  it("gives up on a 410, and keeps the URL to itself", async () => {
+    const asked = raise();
+    pager.answer = () => [410];
     await play(asked.routed([paged("dana")]));
     const delivery = { reviewer: "dana", channel: "pager" };
     await expect
@@ -121,11 +131,10 @@ describe("webhooks", () => {
           escalation_id: asked.id,
           ...delivery,
           permanent: true,
-          detail: `The webhook "pager" answered ${status}.`,
+          detail: 'The webhook "pager" answered 410.',
           deliveries: [delivery],
         },
       ]);
-    expect(tickets.about(asked)).toEqual([]);
     expect(JSON.stringify(bus.logs)).not.toContain("hidden");
   });
 

@@ -7,6 +7,7 @@ import { visible } from "../../../schemas/visible.js";
 import type { ServiceContext } from "../../bus/service.js";
 import { Admission } from "../admission.js";
 import { refusalFor } from "../problem.js";
+import { whenOver } from "../request-end.js";
 import { type AssetName, serveAsset } from "./assets.js";
 import { formToken, isOwnForm } from "./csrf.js";
 import type { EndedSessions } from "./ended-sessions.js";
@@ -131,7 +132,7 @@ export class Pages {
         const session = readSession(context, request);
         const release = this.#admission.admit(session ? sourceOf(session) : "", method === "POST" ? bodyLimit : 0);
         if (release instanceof Refusal) return void this.#send(reply, release, undefined);
-        reply.raw.once("close", release);
+        whenOver(reply, release);
         done();
       },
       handler: async (request, reply) => {

@@ -14,17 +14,21 @@ import { textOf } from "./text.js";
 /** A link that signs its holder in lasts no longer than this, however long the escalation stays open. */
 const LINK_LIFE_MS = 24 * 3_600_000;
 const INBOX_PATH = "/escalations";
+/** Servers often ask for a password only once they see the recipient. */
+const AUTHENTICATION_REQUIRED = 530;
 
 /** A refusal of this recipient or this message is final. One of the sender or the password is the operator's to mend. */
 function smtpFailure({ message, responseCode = 0, command }: NodemailerError): SendFailure {
-  const permanent = responseCode >= 500 && (command === "RCPT TO" || command === "DATA");
+  const refused = responseCode >= 500 && responseCode !== AUTHENTICATION_REQUIRED;
+  const permanent = refused && (command === "RCPT TO" || command === "DATA");
   return new SendFailure(`The mail server at SMTP_URL did not take the message: ${line(message, 300)}`, { permanent });
 }
 
-export function emailChannel(context: Surroundings, { url, from }: EmailSettings): Channel {
+export function emailChannel(context: Surroundings, { url, requireTLS, from }: EmailSettings): Channel {
   const { seals, clock, publicUrl } = context;
   const transport = createTransport({
     url,
+    requireTLS,
     pool: true,
     maxConnections: 4,
     maxRequeues: 1,

@@ -1,6 +1,6 @@
 import { webApi } from "@slack/bolt";
 import { addressOf, asksOf, roomOf } from "../audience.js";
-import { type Channel, type RefusalNote, SendFailure } from "../channel.js";
+import { type Channel, failureOf, type RefusalNote, SendFailure } from "../channel.js";
 import type { Surroundings } from "../channels.js";
 import type { Notice, Post } from "../notices.js";
 import type { Matter } from "../progress.js";
@@ -25,6 +25,7 @@ const SPACING_MS = 1000;
 const PASSING_ERRORS = new Set([
   ...["ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"],
   ...["invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope"],
+  ...["org_login_required", "team_added_to_org", "accesslimited", "ekm_access_denied"],
 ]);
 
 const REMEDIES: Record<string, string> = {
@@ -81,10 +82,13 @@ export function slackChannel(context: Surroundings, settings: SlackSettings): Ch
       if (notice.kind === "ask") return post(conversationOf(recipient), standing(recipient, matter));
       if (notice.kind === "update") {
         const message = standing(recipient, matter);
-        // One message that was deleted must not leave the others untrue, so all are sent before any failure is thrown.
-        await Promise.all(
+        // One message that was deleted must not leave the others untrue, so a failure that may pass is thrown first.
+        const results = await Promise.allSettled(
           posts.map((each) => client.chat.update({ ...each, ...message, parse: "none" }).catch(rethrow)),
         );
+        const failures = results.flatMap((result) => (result.status === "rejected" ? failureOf(result.reason) : []));
+        const failure = failures.find(({ permanent }) => !permanent) ?? failures[0];
+        if (failure) throw failure;
         return undefined;
       }
       const thread = posts.at(-1);

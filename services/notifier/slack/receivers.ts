@@ -7,7 +7,10 @@ import {
   SocketModeReceiver,
   webApi,
 } from "@slack/bolt";
+import type { onRequestHookHandler } from "fastify";
+import { Admission } from "../../../platform/http/admission.js";
 import { sendProblem } from "../../../platform/http/problem.js";
+import { whenOver } from "../../../platform/http/request-end.js";
 import { Refusal } from "../../../schemas/errors.js";
 import { SEND_TIMEOUT_MS } from "../channel.js";
 import type { Surroundings } from "../channels.js";
@@ -15,6 +18,7 @@ import type { SlackSettings } from "../settings.js";
 import { answerInteractions } from "./interactions.js";
 
 const EVENTS_PATH = "/slack/events";
+const MAX_EVENT_BYTES = 1024 * 1024;
 const RECONNECT_MS = 5000;
 const NO_RECEIVER: Receiver = { init(): void {}, start: async () => {}, stop: async () => {} };
 
@@ -41,7 +45,17 @@ function boltLogger({ log }: Surroundings): Logger {
 
 /** Bolt's own HTTP receiver wants a server to itself. */
 function receiveOverHttp(app: App, { http, clock }: Surroundings, signingSecret: string): void {
-  http.app.post<{ Body: Buffer | undefined }>(EVENTS_PATH, async (request, reply) => {
+  // A signature can be checked only once the body is read, so until then every sender shares one allowance.
+  const admission = new Admission();
+  const onRequest: onRequestHookHandler = ({ headers }, reply, done) => {
+    const bytes = Math.min(Number(headers["content-length"] ?? MAX_EVENT_BYTES), MAX_EVENT_BYTES);
+    const release = admission.admit("slack", bytes);
+    if (release instanceof Refusal) return void sendProblem(reply, release);
+    whenOver(reply, release);
+    done();
+  };
+  const options = { bodyLimit: MAX_EVENT_BYTES, onRequest };
+  http.app.post<{ Body: Buffer | undefined }>(EVENTS_PATH, options, async (request, reply) => {
     const body = request.body?.toString() ?? "";
     const headers = {
       "x-slack-signature": String(request.headers["x-slack-signature"]),

@@ -11,7 +11,8 @@ import { type Payload, payloadOf } from "./payload.js";
 type Endpoint = Config["webhooks"][number];
 
 const MIN_SECRET_BYTES = 24;
-const RETRIED_CLIENT_ERRORS = [408, 425, 429];
+/** Any other refusal may come from a receiver that is being deployed, or from a secret that is being changed. */
+const GONE = 410;
 
 function secretOf({ env }: Surroundings, { id, secret_env }: Endpoint): string {
   const secret = env[secret_env]?.trim().replace(/^whsec_/, "") ?? "";
@@ -69,7 +70,7 @@ export function webhookChannel(context: Surroundings, id: string): Channel {
     const { ok, status, headers } = response;
     if (ok) return status;
     throw new SendFailure(`The webhook "${id}" answered ${status}.`, {
-      permanent: status < 500 && !RETRIED_CLIENT_ERRORS.includes(status),
+      permanent: status === GONE,
       retryAfterMs: retryAfterMs(headers.get("retry-after"), now),
     });
   }
