@@ -16,7 +16,8 @@ export const DeclaredOperation = z.strictObject({
   kind: Label,
   verb: Label,
   target: z.string(),
-  counterparty: z.union([z.string(), z.array(z.string())]).optional(),
+  // Past its bound a list is refused unread. With none, each wrong element would cost an error of its own.
+  counterparty: z.union([z.string(), z.array(z.string()).max(1000)]).optional(),
   // Any value is read, so that a bad amount is a recorded deny and not a refused request.
   amount: z.strictObject({ value: z.unknown(), currency: z.string().max(16) }).optional(),
   parameters: JsonObject.optional(),

@@ -44,6 +44,7 @@ describe.skipIf(!available("postgres"))(`a server process with a heap of ${HEAP_
     rmSync(folder, { recursive: true });
   });
 
+  const declared = (counterparty) => ({ kind: "message", verb: "send", target: "t", counterparty });
   const signals = (count) => Array(count).fill({ trigger: "ambiguity" });
   const claims = (count) => Array(count).fill({ claim_id: "c", statement: "s", status: "NOT_VERIFIED" });
   it.for([
@@ -51,6 +52,7 @@ describe.skipIf(!available("postgres"))(`a server process with a heap of ${HEAP_
     ["64 levels", 64, (levels) => withArgument(nested(levels - 3)), 400],
     ["an id of 256 characters", 256, (length) => proposal({ id: text(length) }), 400],
     ["prose of 8,000 characters", 8000, (length) => proposal({ justification: text(length) }), 400],
+    ["1,000 counterparties", 1000, (count) => proposal({ action: declared(Array(count).fill("a")) }), 400],
     ["32 signals", 32, (count) => proposal({ action: pay("signals", 5), signals: signals(count) }), 400],
     ["32 claims", 32, (count) => proposal({ action: pay("claims", 5), claims: claims(count) }), 400],
   ])("takes a proposal with %s, and no more", TIME_CAP, async ([, limit, build, status]) => {
