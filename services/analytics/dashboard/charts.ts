@@ -85,9 +85,11 @@ export function barsChart(
 export function rateChart(timeline: Timeline): EChartsOption {
   const data = timeline.points.map(({ escalation_rate }) => escalation_rate);
   const dots = { symbol: "circle", symbolSize: data.length > 40 ? 3 : 5, showAllSymbol: true };
+  // Left to round its own steps, the axis would go on to 120%.
+  const wholeScale = data.some((rate) => rate !== null && rate > 0.75) && { max: 1, interval: 0.25 };
   return {
     xAxis: timeAxis(timeline),
-    yAxis: valueAxis(percent),
+    yAxis: { ...valueAxis(percent), ...wholeScale },
     series: [{ type: "line", ...dots, clip: false, color: colour("chart-escalated"), data }],
   };
 }

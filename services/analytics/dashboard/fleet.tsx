@@ -45,15 +45,13 @@ export function FleetCards({ fleet, selection }: { fleet: Fleet; selection: Sele
       <TableCard table={reviewersTable(fleet)} />
       {fleet.drafts.length > 0 && (
         <Card title="Questions that people always approve" span="whole">
-          <p class="muted">Drafts for you to judge. The bus never changes a mandate.</p>
-          <div class="drafts">
-            {fleet.drafts.map((draft) => (
-              <div class="stack">
-                <p class="small">{draftClaim(draft)}</p>
-                <pre>{draftYaml(draft)}</pre>
-              </div>
-            ))}
-          </div>
+          <p class="small muted">Drafts for you to judge. The bus never changes a mandate.</p>
+          {fleet.drafts.map((draft) => (
+            <div class="draft">
+              <p class="small">{draftClaim(draft)}</p>
+              <pre>{draftYaml(draft)}</pre>
+            </div>
+          ))}
         </Card>
       )}
       {Facet.options.map((facet) => (

@@ -8,6 +8,11 @@ const WIDTHS = { third: 316, half: 500, "two-thirds": 690 };
 
 export type Span = keyof typeof WIDTHS | "whole";
 
+/** A line never breaks between a number and its unit, where an amount would seem to have the currency before it. */
+function unbroken(text: string): string {
+  return text.replace(/(?<=\d) /g, "\u00a0");
+}
+
 export function Card(props: {
   title: string;
   span: Span;
@@ -53,7 +58,7 @@ export function Rows({ table, links = [] }: { table: Table; links?: (string | un
           <thead>
             <tr>
               {table.head.map((name) => (
-                <th scope="col">{name}</th>
+                <th scope="col">{unbroken(name)}</th>
               ))}
             </tr>
           </thead>
@@ -63,7 +68,7 @@ export function Rows({ table, links = [] }: { table: Table; links?: (string | un
             <tr>
               <th scope="row">{links[index] ? <a href={links[index]}>{name}</a> : name}</th>
               {cells.map((cell) => (
-                <td>{cell}</td>
+                <td>{unbroken(cell)}</td>
               ))}
             </tr>
           ))}
@@ -87,7 +92,7 @@ export function Figure({ name, value, detail, class: classes }: Headline & { cla
     <dl class={`figure ${classes ?? ""}`}>
       <dt class="muted small">{name}</dt>
       <dd class="value">{value}</dd>
-      <dd class="muted small">{detail}</dd>
+      <dd class="muted small">{unbroken(detail)}</dd>
     </dl>
   );
 }

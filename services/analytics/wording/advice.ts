@@ -1,4 +1,4 @@
-import { stringify } from "yaml";
+import { Document, isCollection, visit } from "yaml";
 import type { Draft, Overview } from "../../../schemas/routes/analytics.js";
 import { visible, visibleLine } from "../../../schemas/visible.js";
 import { QUICK_APPROVAL_MS } from "../counting/case-postings.js";
@@ -39,5 +39,11 @@ export function draftClaim({ mandate, before, saved, replayed, refusals_checked 
 /** Every string is in double quotes, where an escaped invisible character still means itself. */
 export function draftYaml({ clause }: Draft): string {
   const style = { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", doubleQuotedAsJSON: true } as const;
-  return visible(stringify([clause], { ...style, lineWidth: 0 })).trimEnd();
+  const document = new Document([clause], { aliasDuplicateObjects: false });
+  visit(document, {
+    Pair(_, { key, value }): void {
+      if (isCollection(value) && String(key) !== "match") value.flow = true;
+    },
+  });
+  return visible(document.toString({ ...style, lineWidth: 0 })).trimEnd();
 }
