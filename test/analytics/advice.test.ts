@@ -86,7 +86,7 @@ describe("advice", () => {
     const [draft] = (await fleetOn(4)).drafts;
     const lines = ['git commit -m "wip"', 'git commit -m "wip" --amend', "ls"];
     const actions = [...lines.map((command) => call("shell", { command })), call("shell")];
-    expect(outcomesWith(draft, actions)).toEqual(["permit", "escalate", "escalate", "escalate"]);
+    expect(outcomesWith(draft, actions)).toEqual(["permit", "escalate", "escalate", "deny"]);
   });
 
   it("drafts nothing for few approvals, a payee that is a pattern, a signal, or a call that was once rejected", async () => {

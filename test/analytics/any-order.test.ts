@@ -136,7 +136,7 @@ describe("a generated history, delivered twice and shuffled", () => {
     },
   );
 
-  it("keeps the human rate and its parts where they were, after any number of worker steps", async () => {
+  it("law 7: no number of worker steps moves the human rate, or any of its parts", async () => {
     const humanFigures = ({ worker_steps: _steps, runs: _runs, ...figures }) => figures;
     const before = await read(bus, "summary");
     let added = 0;

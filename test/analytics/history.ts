@@ -108,7 +108,7 @@ export function eventsOf(story) {
   if (spot === "right" || spot === "wrong") {
     events.push(event("spot-check-marked", at + 5000, { ...about, id: grant_id, reviewer: "lee", finding: spot }));
   }
-  const reported = { ...about, grant_id, by: `agent:${agent}` };
+  const reported = { ...about, grant_id, digest: evaluated.digest, by: `agent:${agent}` };
   if (outcome === "succeeded") events.push(event("outcome-reported", at, { ...reported, result: outcome }));
   if (outcome === "unknown" || outcome === "settled") {
     const question = { ...evaluated, proposal: { id: `escbus:confirm:${grant_id}` } };

@@ -72,8 +72,9 @@ describe("escbus report rebuild", () => {
   const exported = { text: "" };
   const source = sharedBus({ services: ["analytics", "audit"] }, async () => {
     await deliver(source, shuffled(events, 1));
+    const headers = { authorization: `Bearer ${source.key("auditor:ada")}` };
     const download = async () => {
-      exported.text = (await source.as("auditor:ada").get("/v1/audit/export")).body;
+      exported.text = await (await fetch(`${source.url}/v1/audit/export`, { headers })).text();
       return events.every(({ id }) => exported.text.includes(`"${id}"`));
     };
     await expect.poll(download).toBe(true);

@@ -89,6 +89,14 @@ describe.skipIf(!available("chromium") || !available("mailpit"))("in Chromium", 
     expect(dana.url()).toBe(state.escalation.url);
   });
 
+  it("mails a secret only masked, also where the agent repeats it", async () => {
+    const action = { tool: "update_password", arguments: { password: "hunter2-hunter2" } };
+    const { escalation } = await escalate(bus, action, { justification: "It will be hunter2-hunter2." });
+    const message = await mailed("dana", escalation.id);
+    expect(message.Text).toContain('"password": "[secret]"');
+    expect(JSON.stringify(message)).not.toContain("hunter2");
+  });
+
   it("works with scripts off, from asking for a link to narrowing three arguments", async () => {
     const state = await vendorRequest(bus, "hooli");
     const page = await openPage(browser, { javaScriptEnabled: false });

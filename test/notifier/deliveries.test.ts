@@ -103,30 +103,27 @@ describe("deliveries", () => {
   it.each([
     ["550 no such user", true],
     ["530 authentication required", false],
-  ])(
-    "reports the mail server's %j as permanent: %s, and lists every delivery for the router",
-    async (answer, permanent) => {
-      const smtp = await stoppedAfterwards(startRefusingSmtp(answer));
-      const endpoint = await stoppedAfterwards(startEndpoint());
-      const { config, env } = paging(endpoint);
-      const bus = await notifier({ config, env: { ...env, SMTP_URL: smtp.url } });
-      const asked = escalation(bus.clock.now());
-      await feed(bus, asked.routed([["dana"]]));
+  ])("reports the mail server's %j as permanent: %s, with every delivery if so", async (answer, permanent) => {
+    const smtp = await stoppedAfterwards(startRefusingSmtp(answer));
+    const endpoint = await stoppedAfterwards(startEndpoint());
+    const { config, env } = paging(endpoint);
+    const bus = await notifier({ config, env: { ...env, SMTP_URL: smtp.url } });
+    const asked = escalation(bus.clock.now());
+    await feed(bus, asked.routed([["dana"]]));
 
-      const deliveries = ["email", "pager"].map((channel) => ({ reviewer: "dana", channel }));
-      await expect
-        .poll(() => reportsOn(bus, "notification-failed", asked))
-        .toEqual([
-          {
-            escalation_id: asked.id,
-            ...deliveries[0],
-            permanent,
-            detail: expect.stringContaining(answer),
-            deliveries,
-          },
-        ]);
-    },
-  );
+    const deliveries = ["email", "pager"].map((channel) => ({ reviewer: "dana", channel }));
+    await expect
+      .poll(() => reportsOn(bus, "notification-failed", asked))
+      .toEqual([
+        {
+          escalation_id: asked.id,
+          ...deliveries[0],
+          permanent,
+          detail: expect.stringContaining(answer),
+          ...(permanent && { deliveries }),
+        },
+      ]);
+  });
 
   it.skipIf(!available("postgres") || !available("kafka"))(
     "shares the rows among replicas, and sends each once",
