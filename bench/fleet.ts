@@ -21,7 +21,7 @@ export type Workload = (typeof WORKLOADS)[number];
 /** Agents and a reviewer at work on one bus. They check every answer, and keep the counts that analytics must reach. */
 export class Fleet implements Record<Workload, Work> {
   readonly caller: Caller;
-  readonly #agents: Agent[];
+  readonly #agents: Agent[] = [];
   readonly #till = new Till();
   readonly #counts = { permitted: 0, escalated: 0, approved: 0 };
   /** Each client's latest proposal, and the last event that the audit must get for it. */
@@ -29,12 +29,24 @@ export class Fleet implements Record<Workload, Work> {
   #spent?: { agent: Agent; body: object };
   #turn = 0;
 
-  constructor(url: string, { agents = 16, prefix = "agent" } = {}) {
+  constructor(url: string, agents = 16, prefix = "agent") {
     this.caller = new Caller(url);
-    this.#agents = Array.from({ length: agents }, (_, n) => `${prefix}-${n}`).map((name) => ({
-      name,
-      key: keyOf("agent", name),
-    }));
+    this.growTo(agents, prefix);
+  }
+
+  get proposals(): number {
+    return this.#counts.permitted + this.#counts.escalated;
+  }
+
+  get pending(): number {
+    return this.#counts.escalated - this.#counts.approved;
+  }
+
+  growTo(agents: number, prefix = "agent"): void {
+    while (this.#agents.length < agents) {
+      const name = `${prefix}-${this.#agents.length}`;
+      this.#agents.push({ name, key: keyOf("agent", name) });
+    }
   }
 
   verdict = (client: number): Promise<unknown> => this.propose(client, "permitted");
@@ -80,8 +92,7 @@ export class Fleet implements Record<Workload, Work> {
     const began = performance.now();
     const patience = { forever: true, factor: 1, minTimeout: 100, maxRetryTime: 600_000 };
     await pRetry(async () => {
-      const query = this.#agents.length === 1 ? `?agent=${this.#agents[0]?.name}` : "";
-      const { permitted, escalated, approved } = await this.#read<Summary>(`/v1/analytics/summary${query}`);
+      const { permitted, escalated, approved } = await this.#read<Summary>("/v1/analytics/summary");
       deepEqual({ permitted, escalated, approved }, this.#counts);
     }, patience);
     for (const { agent, id, event } of this.#latest.values()) {

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fleet } from "./fleet.js";
-import { hookStart } from "./hook-start.js";
-import { ESCBUS_SECRET, type Figures, keyOf, provision, type Served, type Stack, serve, usageOf } from "./stack.js";
+import { ESCBUS_SECRET, type Figures, provision, type Served, type Stack, serve, usageOf } from "./stack.js";
 
 /** Long enough for the start's compiling and collecting to be over, and then for every timer to have fired. */
 const REST_MS = 15_000;
@@ -38,16 +37,4 @@ export async function embedded(stack: Stack): Promise<Figures> {
   figures["Embedded: from a start to ready, on that data, s"] = (performance.now() - began) / 1000;
   await bus.kill();
   return figures;
-}
-
-export async function hook(stack: Stack): Promise<Figures> {
-  const bus = await serve(stack, await provision(stack));
-  const { bareNodeMs, hookMs, postHookMs, ratio } = await hookStart({ url: bus.url, key: keyOf("agent", "coder") });
-  await bus.kill();
-  return {
-    "Bare Node, from spawn to exit, ms": bareNodeMs,
-    "The hook before a permitted call, ms": hookMs,
-    "The hook after it, ms": postHookMs,
-    "The hook before a call, over bare Node": ratio,
-  };
 }

@@ -33,6 +33,15 @@ export async function measure(work: Work, { clients, seconds }: Pace): Promise<S
   return { perSecond, medianMs: quantile(waits, 0.5), p99Ms: quantile(waits, 0.99) };
 }
 
+/** Does the work this many times, as fast as a large crowd can. */
+export async function repeat(times: number, work: Work): Promise<void> {
+  let begun = 0;
+  async function loop(client: number): Promise<void> {
+    while (begun++ < times) await work(client);
+  }
+  await Promise.all(Array.from({ length: CROWD * 4 }, (_, client) => loop(client)));
+}
+
 /** The crowd's throughput and a lone client's wait, after a warm-up. `settle` runs each time that the load stops. */
 export async function crowdThenAlone(
   work: Work,

@@ -2,7 +2,9 @@ import { cpus, totalmem } from "node:os";
 import { Argument, program } from "commander";
 import { removeFolder, scratchFolder } from "../test/support/servers/process.js";
 import { evaluation, overHttp, peers } from "./comparison.js";
-import { embedded, hook, idle } from "./footprint.js";
+import { embedded, idle } from "./footprint.js";
+import { fillingWindow, growth, waiting } from "./growth.js";
+import { hookStart } from "./hook-start.js";
 import { httpLimit } from "./limits/http.js";
 import { overKafka, twoReplicas } from "./over-kafka.js";
 import { type Figures, type Stack, startServers } from "./stack.js";
@@ -11,7 +13,16 @@ import { tables } from "./table.js";
 type Suite = (stack: Stack) => Promise<Figures>;
 
 const COMPARISON = { http: overHttp, peers, limit: httpLimit, kafka: overKafka, evaluation };
-const SUITES: Record<string, Suite> = { ...COMPARISON, idle, embedded, hook, replicas: twoReplicas };
+const SUITES: Record<string, Suite> = {
+  ...COMPARISON,
+  idle,
+  embedded,
+  hook: hookStart,
+  replicas: twoReplicas,
+  window: fillingWindow,
+  waiting,
+  growth,
+};
 
 program
   .name("npm run bench --")

@@ -94,8 +94,9 @@ export function serve({ folder }: Stack, env: NodeJS.ProcessEnv, ...args: string
 }
 
 /** From /proc, so on Linux only. */
-export function usageOf({ pid }: ServerProcess): { cpuS: number; residentMb: number } {
+export function usageOf({ pid }: ServerProcess): { cpuS: number; residentMb: number; peakMb: number } {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
-  const residentKb = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
-  return { cpuS: (Number(user) + Number(system)) / TICKS_A_SECOND, residentMb: Number(residentKb) / 1024 };
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  const mb = (field: string): number => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
+  return { cpuS: (Number(user) + Number(system)) / TICKS_A_SECOND, residentMb: mb("VmRSS"), peakMb: mb("VmHWM") };
 }
