@@ -87,7 +87,9 @@ async function assemble(
   const db = await openDatabase(options);
   atStop(() => db.close());
   for (const migrations of services.flatMap(migrationsOf)) await migrate(db, migrations);
-  const transport = await openTransport(db, options);
+  const clock = await chooseClock(db, options, atStop);
+  // Kafka compares stamps with real time, which an injected clock may be far from.
+  const transport = await openTransport(db, options, options.clock ? systemClock : clock);
   atStop(() => transport.close());
 
   const hosts: ServiceHost[] = [];
@@ -95,8 +97,7 @@ async function assemble(
   const http = new HttpServer({ keys, log, backPressure: () => readiness.backPressure() });
   const metrics = new Registry();
   const shared: Shared = {
-    ...{ db, transport, env, log, metrics, http, keys },
-    clock: await chooseClock(db, options, atStop),
+    ...{ db, transport, env, log, metrics, http, keys, clock },
     signer: new Signer(secrets),
     seals: new Seals(secrets),
     policy: () => policy,

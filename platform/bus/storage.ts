@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { UserError } from "../../schemas/user-error.js";
+import type { Clock } from "../db/clock.js";
 import type { Database } from "../db/database.js";
 import { migrate } from "../db/migrate.js";
 import { kafkaSettings } from "./kafka/settings.js";
@@ -44,9 +45,9 @@ export async function openDatabase({ env, dataFolder, log }: StorageOptions): Pr
   }
 }
 
-export async function openTransport(db: Database, { env, log }: StorageOptions): Promise<Transport> {
+export async function openTransport(db: Database, { env, log }: StorageOptions, clock?: Clock): Promise<Transport> {
   const settings = kafkaSettings(env);
-  if (settings) return (await import("./kafka/transport.js")).openKafka(settings, { topics: topics(), log });
+  if (settings) return (await import("./kafka/transport.js")).openKafka(settings, { topics: topics(), log, clock });
   await migrate(db, TABLE_BUS_MIGRATIONS);
   return openTableTransport(db, log);
 }

@@ -61,9 +61,15 @@ export async function openPostgres(
     setup: SETUP,
     silenceLimitMs: SILENCE_LIMIT_MS,
   });
-  await pool.query("select").catch((error) => {
+  const [server] = await pool.query<{ server_encoding: string }>("show server_encoding").catch((error) => {
     throw explainRefusal(url, error);
   });
+  if (server?.server_encoding !== "UTF8") {
+    await pool.close();
+    throw new UserError(
+      `The database has the encoding ${server?.server_encoding}, which can't hold every text: set DATABASE_URL to one created with ENCODING 'UTF8'.`,
+    );
+  }
   const listener = new Listener(url, log);
   return {
     query: pool.query,

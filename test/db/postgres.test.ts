@@ -33,6 +33,22 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
     context.expect(relay.roundTrips).toBe(2);
   });
 
+  it("reads times from a server with another date style", async (context) => {
+    const db = await openPostgres(`${await freshDatabaseUrl(context)}?options=-c%20datestyle%3DSQL,DMY`, { log });
+    context.onTestFinished(() => db.close());
+    const at = new Date("2030-02-03T04:05:06Z");
+    expect(await db.query("select $1::timestamptz as at", [at])).toEqual([{ at }]);
+  });
+
+  it("refuses a database that can't hold every text", async (context) => {
+    const url = await freshDatabaseUrl(context);
+    const name = `${new URL(url).pathname.slice(1)}_latin`;
+    await execute(url, `create database ${name} encoding 'LATIN1' locale 'C' template template0`);
+    await expect(openPostgres(Object.assign(new URL(url), { pathname: name }).href, { log })).rejects.toThrow(
+      "The database has the encoding LATIN1, which can't hold every text",
+    );
+  });
+
   it("gives up on a server that has gone silent, and then recovers", async (context) => {
     const relay = await relayed(context);
     const db = await open(context, relay.url);

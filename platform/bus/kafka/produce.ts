@@ -20,7 +20,7 @@ export function sizeOf({ key, value, headers }: BusRecord): number {
 }
 
 /** Into one buffer. kafkajs allocates several for each record, which was most of what publishing cost. */
-function encodeBatch(records: BusRecord[]): Buffer {
+function encodeBatch(records: BusRecord[], time: Date): Buffer {
   const batch = Buffer.allocUnsafe(records.reduce((bytes, record) => bytes + sizeOf(record), AT.records));
   let at = AT.records;
   function putNumber(value: number): void {
@@ -54,7 +54,7 @@ function encodeBatch(records: BusRecord[]): Buffer {
     batch.copyWithin(at, start + 5, end);
     at += end - start - 5;
   }
-  const now = BigInt(Date.now());
+  const now = BigInt(time.getTime());
   batch.fill(0, 0, AT.producer).fill(0xff, AT.producer, AT.count); // -1: neither idempotent nor in a transaction
   batch.writeInt32BE(at - AT.length - 4, AT.length);
   batch[AT.magic] = 2;
@@ -67,14 +67,14 @@ function encodeBatch(records: BusRecord[]): Buffer {
 }
 
 /** One request to each leader, and no retry. Resolves once every replica in sync has every record. */
-export async function produce(cluster: RawCluster, topicPrefix: string, records: BusRecord[]): Promise<void> {
+export async function produce(cluster: RawCluster, topicPrefix: string, records: BusRecord[], time: Date): Promise<void> {
   const topics = groupBy(records, ({ topic }) => topicPrefix + topic);
   await cluster.addMultipleTargetTopics([...topics.keys()]);
   await cluster.refreshMetadataIfNecessary();
   const batches = [...topics].flatMap(([topic, ofTopic]) => {
     const partitionMetadata = cluster.findTopicPartitionMetadata(topic);
     const partitions = groupBy(ofTopic, (message) => choosePartition({ topic, partitionMetadata, message }));
-    return Array.from(partitions, ([partition, records]) => ({ topic, partition, bytes: encodeBatch(records) }));
+    return Array.from(partitions, ([partition, records]) => ({ topic, partition, bytes: encodeBatch(records, time) }));
   });
   const requests = Array.from(
     groupBy(batches, (batch) => leaderOf(cluster, batch)),

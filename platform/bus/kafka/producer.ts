@@ -1,4 +1,5 @@
 import pRetry, { AbortError } from "p-retry";
+import { type Clock, systemClock } from "../../db/clock.js";
 import { type BusRecord, MAX_RECORD_BYTES } from "../transport.js";
 import type { RawCluster } from "./internals.js";
 import { errorType, Link } from "./link.js";
@@ -30,10 +31,14 @@ export class Producer {
   private sending: Promise<void> | undefined;
   private closed = false;
 
-  /** The prefix goes before each record's topic. It connects on first use. */
+  /**
+   * The prefix goes before each record's topic. It connects on first use. The clock stamps the records: Kafka refuses
+   * those from over an hour ahead, and deletes early those from long ago.
+   */
   constructor(
     private readonly access: KafkaAccess,
     private readonly topicPrefix: string,
+    private readonly clock: Clock = systemClock,
   ) {}
 
   /** Resolves once every record is stored, and gives up after ten seconds of faults. A record may be stored twice. */
@@ -96,7 +101,7 @@ export class Producer {
       const link = this.link;
       try {
         this.cluster ??= await link.cluster([]);
-        await link.within(produce(this.cluster, this.topicPrefix, records));
+        await link.within(produce(this.cluster, this.topicPrefix, records, this.clock.now()));
       } catch (cause) {
         this.disconnect();
         const topics = [...new Set(records.map(({ topic }) => this.topicPrefix + topic))].join(", ");

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { UserError } from "../../../schemas/user-error.js";
+import type { Clock } from "../../db/clock.js";
 import type { Transport } from "../transport.js";
 import { Consumer } from "./consumer.js";
 import { Producer } from "./producer.js";
@@ -12,7 +13,7 @@ export type { TopicSpec };
 
 export async function openKafka(
   settings: KafkaSettings,
-  { topics, log }: { topics: readonly TopicSpec[]; log: Logger },
+  { topics, log, clock }: { topics: readonly TopicSpec[]; log: Logger; clock?: Clock },
 ): Promise<Transport> {
   const { topicPrefix, registry } = settings;
   const names = topics.map(({ name }) => topicPrefix + name);
@@ -29,7 +30,7 @@ export async function openKafka(
   }
 
   const framer = registry && (await openFramer(registry, subjectsOf(topicPrefix, topics), log));
-  const producer = new Producer(settings, topicPrefix);
+  const producer = new Producer(settings, topicPrefix, clock);
   const consumers: Consumer[] = [];
   return {
     frame: framer?.frame ?? ((_topic, json) => Buffer.from(json)),
