@@ -54,6 +54,7 @@ export function removeFolder(folder: string): Promise<void> {
 
 export interface ServerProcess {
   readonly pid: number;
+  readonly running: boolean;
   /** Resolves once it has exited. By default it gets no chance to tidy up. */
   kill(signal?: NodeJS.Signals): Promise<void>;
   /** Kills it if it runs, starts it on the same ports and data, and resolves once it answers. */
@@ -112,6 +113,9 @@ export async function launch({ command, args, folder, probe, options, ...rest }:
   return {
     get pid() {
       return child.pid as number;
+    },
+    get running() {
+      return running.has(child);
     },
     kill,
     restart: () => kill().then(start),

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 
 export interface Relay {
   /** The URL that was given, through the relay. */
@@ -8,11 +9,15 @@ export interface Relay {
   roundTrips: number;
   /** While set, bytes vanish and connections stay open. */
   silent: boolean;
+  /** How long bytes take to cross, each way. They keep their order. */
+  delayMs: number;
+  /** Asked when the server answers. On true the connection is cut, and the client never sees that answer. */
+  losesReply(): boolean;
   cut(): void;
   stop(): void;
 }
 
-/** A TCP relay in front of a server, for counting round trips and for losing connections. */
+/** A TCP relay in front of a server, for counting round trips and for slowing or losing connections. */
 export async function startRelay(url: string): Promise<Relay> {
   const target = new URL(url);
   const sockets = new Set<Socket>();
@@ -23,17 +28,27 @@ export async function startRelay(url: string): Promise<Relay> {
       [client, upstream],
       [upstream, client],
     ] as const) {
+      let late: Promise<unknown> | undefined;
+      const inTurn = (pass: () => unknown): void => {
+        if (relay.delayMs === 0 && !late) return void pass();
+        const passed: Promise<unknown> = Promise.all([late, sleep(relay.delayMs)]).then(() => {
+          if (late === passed) late = undefined;
+          pass();
+        });
+        late = passed;
+      };
       sockets.add(from);
       from.on("data", (bytes) => {
         if (from === client && lastSpeaker === upstream) relay.roundTrips++;
         lastSpeaker = from;
-        if (!relay.silent) to.write(bytes);
+        if (from === upstream && relay.losesReply()) for (const socket of [from, to]) socket.destroy();
+        else if (!relay.silent) inTurn(() => to.write(bytes));
       });
-      from.on("end", () => relay.silent || to.end());
+      from.on("end", () => relay.silent || inTurn(() => to.end()));
       from.on("error", () => {});
       from.on("close", () => {
         sockets.delete(from);
-        to.end();
+        inTurn(() => to.end());
       });
     }
   });
@@ -42,6 +57,8 @@ export async function startRelay(url: string): Promise<Relay> {
     url: Object.assign(new URL(url), { host: `127.0.0.1:${(server.address() as AddressInfo).port}` }).href,
     roundTrips: 0,
     silent: false,
+    delayMs: 0,
+    losesReply: () => false,
     cut() {
       for (const socket of sockets) socket.destroy();
     },

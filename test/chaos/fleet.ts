@@ -1,0 +1,92 @@
+import { randomBytes } from "node:crypto";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import pRetry from "p-retry";
+import { SERVICE_NAMES, type ServiceName } from "../../schemas/roles.js";
+import { createDatabase, freePort } from "../support/servers/index.js";
+import { launch, type ServerProcess, urlAnswers } from "../support/servers/process.js";
+import { run } from "../support/servers/programs.js";
+import { type Relay, startRelay } from "../support/servers/relay.js";
+import type { Door } from "./client.js";
+import { SECRET, writeConfiguration } from "./mandate.js";
+import type { Servers } from "./servers.js";
+
+const WRONG_CLOCK = pathToFileURL(join(import.meta.dirname, "wrong-clock.mjs")).href;
+
+export interface Replica {
+  service: ServiceName;
+  folder: string;
+  url: string;
+  process: ServerProcess;
+  /** Clients come through it. */
+  relay: Relay;
+}
+
+export interface Fleet {
+  replicas: Replica[];
+  doors: Record<Door, string[]>;
+  configPath: string;
+  topicPrefix: string;
+  stop(): Promise<void>;
+}
+
+/** As a supervisor would: a service refuses to start while its database is away, so it is started again. */
+export function revive({ process }: Replica): Promise<void> {
+  return pRetry(() => process.restart(), { retries: 10, minTimeout: 200, maxTimeout: 1000 });
+}
+
+/** Two replicas of each core service, and one each of audit and analytics, on a new database and new topics. */
+export async function startFleet(servers: Servers, escbus: string, root: string): Promise<Fleet> {
+  const configPath = join(root, "escbus.json");
+  writeConfiguration(configPath);
+  const { pathname } = new URL(await createDatabase(servers.postgres.url));
+  const topicPrefix = `chaos-${randomBytes(4).toString("hex")}.`;
+  const env = {
+    ESCBUS_SECRET: SECRET,
+    ESCBUS_PUBLIC_URL: "http://127.0.0.1:7420",
+    DATABASE_URL: Object.assign(new URL(servers.relays.postgres.url), { pathname }).href,
+    KAFKA_BROKERS: servers.relays.kafka.map(({ url }) => new URL(url).host).join(","),
+    KAFKA_TOPIC_PREFIX: topicPrefix,
+    SCHEMA_REGISTRY_URL: servers.registry?.url,
+    SMTP_URL: servers.mail.smtpUrl,
+  };
+  await run(process.execPath, [escbus, "provision"], { env, cwd: root });
+
+  async function startReplica(service: ServiceName, number: number): Promise<Replica> {
+    const folder = join(root, `${service}-${number}`);
+    await mkdir(folder);
+    await writeFile(join(folder, "clock-error-ms"), "0");
+    const port = await freePort();
+    const url = `http://127.0.0.1:${port}`;
+    const started = await launch({
+      command: process.execPath,
+      args: ["--import", WRONG_CLOCK, escbus, "serve", service, "--config", configPath, "--port", String(port)],
+      folder,
+      options: { env },
+      probe: () => urlAnswers(`${url}/healthz`),
+    });
+    return { service, folder, url, process: started, relay: await startRelay(url) };
+  }
+
+  const replicas = await Promise.all(
+    SERVICE_NAMES.flatMap((service) =>
+      (service === "audit" || service === "analytics" ? [1] : [1, 2]).map((number) => startReplica(service, number)),
+    ),
+  );
+  const door = (name: Door): string[] =>
+    replicas.filter(({ service }) => service === name).map(({ relay }) => new URL(relay.url).origin);
+  return {
+    ...{ replicas, configPath, topicPrefix },
+    doors: {
+      gate: door("gate"),
+      authorization: door("authorization"),
+      audit: door("audit"),
+      analytics: door("analytics"),
+    },
+    async stop() {
+      for (const { relay } of replicas) relay.stop();
+      await Promise.all(replicas.map((replica) => replica.process.kill()));
+    },
+  };
+}

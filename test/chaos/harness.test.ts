@@ -1,0 +1,66 @@
+import { describe, expect, it } from "vitest";
+import { available } from "../support/servers/index.js";
+import { BUSY_MIX } from "./errands.js";
+import { KINDS, kindsFor, planOf } from "./plan.js";
+import { runChaos } from "./run.js";
+import { patched, SABOTAGES } from "./sabotage.js";
+import { startServers } from "./servers.js";
+
+describe("a seed's plan", () => {
+  it("is the same each time, and another seed's is not", () => {
+    const [first, again, other] = [7, 7, 8].map((seed) => planOf(seed, 10, kindsFor(false)));
+    expect(again).toEqual(first);
+    expect(other).not.toEqual(first);
+  });
+
+  it("has every kind of fault before any repeats, and ends with three at once on three services", () => {
+    const plan = planOf(1, 12, kindsFor(false));
+    expect(
+      plan
+        .flat()
+        .map(({ kind }) => kind)
+        .sort(),
+    ).toEqual(Object.keys(KINDS).sort());
+    expect(plan.map((step) => new Set(step.map(({ service }) => service)).size)).toEqual([...Array(9).fill(1), 3]);
+  });
+});
+
+describe("a sabotage", () => {
+  it.for(Object.keys(SABOTAGES))("still applies to the built product: %s", async (name) => {
+    await expect(patched(SABOTAGES[name])).resolves.toContain(SABOTAGES[name].put);
+  });
+
+  it("fails loudly once its code has changed", async () => {
+    await expect(patched({ file: "platform/bus/outbox.js", find: "long gone", put: "" })).rejects.toThrow(
+      "dist/platform/bus/outbox.js has `long gone` 0 times, not once: mend this sabotage.",
+    );
+  });
+});
+
+const possible = ["own-kafka", "own-postgres", "mailpit"].every(available);
+
+it.skipIf(!possible)(
+  "a cluster keeps every law through a short run of faults",
+  { timeout: 300_000 },
+  async (context) => {
+    const servers = await startServers(true);
+    context.onTestFinished(servers.stop);
+    const steps = planOf(1, 5, [
+      "service killed",
+      "PostgreSQL restarted",
+      "replies lost",
+      "offsets rewound",
+      "clock wrong",
+    ]);
+    const load = { rate: 12, mix: BUSY_MIX, roundTrips: true, proposals: 200, patienceMs: 90_000 };
+    const { violations, recoveries, history } = await runChaos(servers, {
+      ...load,
+      plans: [{ seed: 1, steps }],
+      say() {},
+    });
+    expect(violations).toEqual([]);
+    expect(recoveries.map(({ step }) => step)).toEqual(steps);
+    const statuses = history.traces.flatMap(({ sightings }) => sightings.map(({ status }) => status));
+    expect(statuses).toEqual(expect.arrayContaining(["permitted", "denied", "approved", "rejected", "expired"]));
+  },
+);

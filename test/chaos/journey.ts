@@ -1,0 +1,148 @@
+import { randomUUID } from "node:crypto";
+import { decodeJwt } from "jose";
+import pRetry from "p-retry";
+import type { Producer } from "../../platform/bus/kafka/producer.js";
+import { signedRecord } from "../../platform/bus/records.js";
+import type { ProposalState } from "../../schemas/state.js";
+import { type Answer, type Call, type Client, GaveUp } from "./client.js";
+import type { Action, Grant, Proposal, Redemption, Seen, Trace, Vote } from "./history.js";
+
+export interface World {
+  client: Client;
+  seen: Seen;
+  /** How long a journey may take before it counts as stuck. */
+  patienceMs: number;
+  /** Without it, everything goes by HTTP. */
+  producer?: Producer;
+}
+
+const found = ({ code }: Answer<unknown>): boolean => code !== "not_found";
+
+/** Writes an agent's event to Kafka, again and again until Kafka acknowledges it. */
+export async function produce(world: World, agent: string, topic: string, id: string, data: object): Promise<void> {
+  const source = `agent:${agent}`;
+  const event = { specversion: "1.0", id, source, type: `escbus.${topic}.v1`, time: new Date().toISOString(), data };
+  const record = signedRecord(world.client.key(source), {
+    topic,
+    key: agent,
+    value: Buffer.from(JSON.stringify(event)),
+  });
+  await pRetry(() => world.producer?.send([record]), { maxRetryTime: world.patienceMs, maxTimeout: 1000 });
+}
+
+/** One proposal on its way. Each request and each answer goes into its trace. */
+export class Journey {
+  readonly trace: Trace;
+  readonly #world: World;
+  #state?: ProposalState;
+
+  constructor(world: World, agent: string, proposal: Proposal) {
+    this.#world = world;
+    this.trace = {
+      agent,
+      proposal,
+      sentAt: Date.now(),
+      acknowledged: false,
+      sightings: [],
+      votes: [],
+      redemptions: [],
+    };
+    world.seen.traces.push(this.trace);
+  }
+
+  get state(): ProposalState {
+    return this.#state as ProposalState;
+  }
+
+  call<Body>(call: Omit<Call<Body>, "until">): Promise<Answer<Body>> {
+    return this.#world.client.call({ ...call, until: this.trace.sentAt + this.#world.patienceMs });
+  }
+
+  async propose(throughKafka = false): Promise<void> {
+    const { agent, proposal } = this.trace;
+    if (!throughKafka || !this.#world.producer) return this.#ask("", proposal);
+    await produce(this.#world, agent, "action-proposed", randomUUID(), proposal);
+    this.trace.acknowledged = true;
+    await this.#ask(`/${proposal.id}`);
+  }
+
+  async decided(): Promise<void> {
+    while (this.state.status === "pending") await this.#ask(`/${this.trace.proposal.id}?wait=2`);
+  }
+
+  /** Resolves to the escalation as the answer shows it, if the vote was taken. */
+  async vote(ballot: Omit<Vote, "answer">): Promise<{ status: string; digest: string } | undefined> {
+    const { reviewer, ...body } = ballot;
+    const vote: Vote = { ...ballot, answer: "none" };
+    this.trace.votes.push(vote);
+    const answer = await this.call<{ status: string; digest: string }>({
+      door: "authorization",
+      as: `reviewer:${reviewer}`,
+      path: `/v1/escalations/${this.state.escalation?.id}/votes`,
+      body: { ...body, comment: "as I see it" },
+      accept: found,
+    });
+    vote.answer = answer.code;
+    if (answer.code !== "ok") return undefined;
+    vote.status = answer.body.status;
+    return answer.body;
+  }
+
+  /** Resolves to the grant's id if this execution may run. */
+  async redeem(by: string, action: Action, attempt: string = randomUUID()): Promise<string | undefined> {
+    const redemption: Redemption = { by, attempt, action, sentAt: Date.now(), answer: "none" };
+    this.trace.redemptions.push(redemption);
+    const body = { grant: this.state.grant, action, attempt };
+    const answer = await this.call<{ grant_id: string }>({
+      door: "authorization",
+      as: by,
+      path: "/v1/grants/redeem",
+      body,
+    });
+    redemption.answer = answer.code;
+    return answer.code === "ok" ? answer.body.grant_id : undefined;
+  }
+
+  async reportOutcome(by: string, grantId: string): Promise<void> {
+    const path = `/v1/grants/${grantId}/outcome`;
+    const { code } = await this.call({ door: "authorization", as: by, path, body: { result: "succeeded" } });
+    if (code !== "ok") throw new GaveUp(`the outcome of ${this.trace.proposal.id} got ${code}`);
+    this.trace.outcomeAcknowledged = true;
+  }
+
+  async withdraw(): Promise<void> {
+    const { agent, proposal } = this.trace;
+    await this.call({ door: "gate", as: `agent:${agent}`, path: `/v1/proposals/${proposal.id}/withdraw`, body: {} });
+  }
+
+  async #ask(path: string, proposal?: Proposal): Promise<void> {
+    const { code, body } = await this.call<ProposalState>({
+      door: "gate",
+      as: `agent:${this.trace.agent}`,
+      path: `/v1/proposals${path}`,
+      body: proposal,
+      // What the gate has once shown must never be missing.
+      accept: this.#state ? undefined : found,
+    });
+    if (code !== "ok") throw new GaveUp(`${this.trace.proposal.id} got ${code}`);
+    this.#state = body;
+    this.trace.acknowledged = true;
+    const claims = body.grant === undefined ? undefined : decodeJwt<Grant>(body.grant);
+    this.trace.sightings.push({
+      at: Date.now(),
+      status: body.status,
+      outcome: body.verdict.outcome,
+      mandate: body.verdict.mandate?.id ?? "",
+      digest: body.digest,
+      decidedAt: body.decision?.at,
+      action: body.decision?.action as Action | undefined,
+      grant: claims && {
+        jti: claims.jti,
+        sub: claims.sub,
+        digest: claims.digest,
+        approvers: claims.approvers,
+        exp: claims.exp,
+      },
+    });
+  }
+}

@@ -1,0 +1,158 @@
+import { describe, expect, it } from "vitest";
+import { digestOf } from "./history.js";
+import { check } from "./laws.js";
+
+const set = Object.assign;
+const NOON = Date.parse("2030-01-01T12:00:00Z");
+const at = (seconds) => new Date(NOON + seconds * 1000).toISOString();
+const pay = (amount) => ({ tool: "pay", arguments: { to: "acme", amount } });
+const digest = (amount) => digestOf("shop-1", pay(amount));
+
+function proposed(id, action, outcome, status, agent = "shop-1") {
+  const sighting = { at: NOON, status, outcome, mandate: "up-to-100", digest: digestOf(agent, action) };
+  const trace = { agent, proposal: { id, action }, sentAt: NOON, acknowledged: true, votes: [], redemptions: [] };
+  const event = (name, more) => ({ name, id, source: "service:any", agent, proposalId: id, ...more });
+  return {
+    trace: { ...trace, sightings: [sighting] },
+    event,
+    evaluated: event("action-evaluated", { result: outcome, digest: sighting.digest }),
+  };
+}
+
+/** A permit, a denial, a worker step, and a payment of 2,000 that dana narrows, lee approves and an executor runs. */
+function soundHistory() {
+  const small = proposed("small", pay(20), "permit", "permitted");
+  const denied = proposed("denied", { tool: "erase", arguments: { to: "all" } }, "deny", "denied");
+  const { trace, event, evaluated } = proposed("large", pay(2000), "escalate", "pending");
+  const grant = { jti: "g", sub: "shop-1", digest: digest(1500), approvers: ["dana", "lee"], exp: NOON / 1000 + 600 };
+  const decided = { status: "narrowed", at: NOON + 2000, decidedAt: at(1), action: pay(1500), grant };
+  trace.sightings.push({ ...trace.sightings[0], ...decided });
+  trace.votes.push(
+    {
+      reviewer: "dana",
+      disposition: "narrow",
+      digest: digest(2000),
+      action: pay(1500),
+      answer: "ok",
+      status: "pending",
+    },
+    { reviewer: "lee", disposition: "approve", digest: digest(1500), answer: "ok", status: "narrowed" },
+    { reviewer: "kim", disposition: "reject", digest: digest(2000), answer: "already_decided" },
+  );
+  const redemption = { by: "executor:one", attempt: "a", action: pay(1500), sentAt: NOON + 3000, answer: "ok" };
+  trace.redemptions.push(redemption, { ...redemption }, { ...redemption, attempt: "b", answer: "grant_used" });
+  return {
+    traces: [trace, small.trace, denied.trace],
+    steps: ["step"],
+    troubles: [],
+    summary: { proposals: 3, escalated: 1, worker_steps: 1 },
+    audit: [
+      ...[evaluated, small.evaluated, denied.evaluated],
+      event("escalation-raised"),
+      event("escalation-routed", { at: at(600) }),
+      event("vote-recorded", { id: "1", by: "dana", result: "narrow" }),
+      event("vote-recorded", { id: "2", by: "lee", result: "approve" }),
+      event("decision-recorded", { result: "narrowed", at: at(1) }),
+      event("grant-redeemed", { by: "executor:one" }),
+      { name: "worker-stepped", id: "step", source: "agent:worker" },
+    ],
+  };
+}
+
+/** Each doctor is given the parts of a sound history to change. */
+function found(doctor) {
+  const history = soundHistory();
+  const [large, small, denied] = history.traces;
+  const event = (name) => history.audit.find((each) => each.name === name);
+  const drop = (name) => history.audit.splice(history.audit.indexOf(event(name)), 1);
+  doctor({ history, large, small, denied, decided: large.sightings[1], event, drop });
+  return check(history).map(({ law, detail }) => `${law}: ${detail.replace("shop-1 ", "")}`);
+}
+
+function tips({ history }, count) {
+  for (let index = 0; index < count; index++) {
+    const { trace, evaluated } = proposed(
+      `tip-${index}`,
+      { tool: "tip", arguments: { to: "jo" } },
+      "permit",
+      "permitted",
+    );
+    history.traces.push(trace);
+    history.audit.push(evaluated);
+    history.summary.proposals++;
+  }
+}
+
+describe("the checker", () => {
+  it("passes a sound history, with as many tips as the limit allows", () => {
+    expect(found((parts) => tips(parts, 3))).toEqual([]);
+  });
+
+  it.for([
+    ["1: small got permit where the mandate says escalate", ({ small }) => set(small.proposal, { action: pay(101) })],
+    ["1: jo got 4 tips, over the limit", (parts) => tips(parts, 4)],
+    [
+      "1: denied has a grant while denied",
+      ({ denied, decided }) =>
+        set(denied.sightings[0], { grant: { ...decided.grant, digest: denied.sightings[0].digest } }),
+    ],
+    ["1: large was narrowed after its deadline", ({ event }) => set(event("escalation-routed"), { at: at(1) })],
+    [
+      "2: small got permit where the mandate says escalate",
+      ({ small }) => set(small.proposal, { action: pay(101), confidence: 0.99 }),
+    ],
+    [
+      "2: small was permitted in spite of its own concern",
+      ({ small }) => set(small.proposal, { signals: [{ trigger: "ethical_concern" }] }),
+    ],
+    [
+      "3: large was seen as pending, narrowed, rejected",
+      ({ event }) => set(event("decision-recorded"), { result: "rejected" }),
+    ],
+    ["3: large was decided at two times", ({ event }) => set(event("decision-recorded"), { at: at(2) })],
+    [
+      `3: large has the verdicts escalate ${digest(2000)}, deny ${digest(2000)}`,
+      ({ large }) => large.sightings.push({ ...large.sightings[0], outcome: "deny" }),
+    ],
+    ["4: large was redeemed 2 times", ({ large }) => set(large.redemptions[2], { answer: "ok" })],
+    ["4: large was redeemed for another action", ({ large }) => set(large.redemptions[1], { action: pay(2000) })],
+    [
+      "4: large was redeemed after its grant had expired",
+      ({ large }) => set(large.redemptions[1], { sentAt: NOON + 601_000 }),
+    ],
+    ["4: large has a grant for shop-2", ({ decided }) => set(decided.grant, { sub: "shop-2" })],
+    ["5: large counts lee, who approved another action", ({ large }) => set(large.votes[1], { digest: digest(2000) })],
+    ["5: large has a grant for another action", ({ decided }) => set(decided, { action: pay(1400) })],
+    ["6: large was granted without 2 of dana, lee, kim", ({ decided }) => decided.grant.approvers.pop()],
+    ["6: large counts kim, who did not approve", ({ decided }) => decided.grant.approvers.push("kim")],
+    [
+      "6: large was granted without 1 of eve",
+      ({ large }) => set(large.proposal, { signals: [{ trigger: "ethical_concern" }] }),
+    ],
+    [
+      "7: worker has an escalation that it did not propose",
+      ({ history }) => history.audit.push({ name: "escalation-raised", agent: "worker" }),
+    ],
+    ["7: analytics counts 2 escalations of 1", ({ history }) => history.summary.escalated++],
+    ["8: large has no decision-recorded in the audit", ({ drop }) => drop("decision-recorded")],
+    ["8: large has lost dana's narrow", ({ drop }) => drop("vote-recorded")],
+    ["8: large has lost its redemption by executor:one", ({ drop }) => drop("grant-redeemed")],
+    ["8: large has no outcome-reported in the audit", ({ large }) => set(large, { outcomeAcknowledged: true })],
+    ["8: large has a used grant, and nobody was let run", ({ large }) => large.redemptions.splice(0, 2)],
+    ["8: the step other is not in the audit", ({ history }) => history.steps.push("other")],
+    [
+      "8: the audit has agent:worker worker-stepped step 2 times",
+      ({ history, event }) => history.audit.push(event("worker-stepped")),
+    ],
+    ["8: proposals: analytics has 2, the audit 3", ({ history }) => history.summary.proposals--],
+    ["8: the audit's chain is broken: cut", ({ history }) => set(history, { chainFault: "cut" })],
+    [
+      "ends: large is still pending",
+      ({ large, drop }) => [large.sightings.pop(), large.redemptions.splice(0), drop("grant-redeemed")],
+    ],
+    [`ends: large was decided by a wrong clock, at ${at(1)}`, ({ large }) => set(large, { sentAt: NOON + 3_600_000 })],
+    ["ends: gave up", ({ history }) => history.troubles.push("gave up")],
+  ])("finds %s", ([violation, doctor]) => {
+    expect(found(doctor)).toEqual([violation]);
+  });
+});

@@ -1,0 +1,188 @@
+import { groupBy } from "../../platform/bus/kafka/partitions.js";
+import { type Audited, digestOf, type History, type Sighting, type Trace } from "./history.js";
+import { hasConcern, mandateSays, reviewsOf, TIPS_A_RECIPIENT } from "./mandate.js";
+
+export const LAWS = {
+  1: "Nothing permits by accident",
+  2: "What an agent says of itself only tightens",
+  3: "One proposal, one verdict; one escalation, one decision",
+  4: "A grant covers one action, for one agent, once, for a short time",
+  5: "The reviewer approves what the executor runs",
+  6: "Evidence is not permission",
+  7: "A worker step is not an escalation",
+  8: "What was acknowledged is never lost",
+  ends: "Every escalation ends, and no work is stuck",
+};
+export type Law = `${keyof typeof LAWS}`;
+
+export interface Violation {
+  law: Law;
+  detail: string;
+}
+
+/** A proposal as its clients saw it, beside its events in the audit. */
+interface Case extends Trace {
+  /** The answer that says most. */
+  final?: Sighting;
+  events(name: string): Audited[];
+}
+
+type Findings = Iterable<[Law, string]>;
+
+const CLOCK_ALLOWANCE_MS = 1000;
+const GRANTING = ["permitted", "approved", "narrowed"];
+
+const distinct = <Item>(items: Item[]): Item[] => [...new Set(items)].filter((item) => item !== undefined);
+
+function* permission({ proposal, sightings, votes, final, events }: Case): Findings {
+  for (const { outcome, mandate, status, grant } of sightings) {
+    const due = mandateSays(proposal.action, mandate);
+    const spoke = proposal.signals !== undefined || proposal.confidence !== undefined;
+    if (due === "deny" ? outcome !== "deny" : due === "escalate" && outcome === "permit")
+      yield [spoke ? "2" : "1", `got ${outcome} where the mandate says ${due}`];
+    if (outcome === "permit" && hasConcern(proposal)) yield ["2", "was permitted in spite of its own concern"];
+    if (grant && !GRANTING.includes(status)) yield ["1", `has a grant while ${status}`];
+    if ((status === "permitted") !== (outcome === "permit")) yield ["1", `is ${status} on the verdict ${outcome}`];
+  }
+  if (final?.outcome !== "escalate" || !GRANTING.includes(final.status)) return;
+  if (!votes.some(({ disposition }) => disposition === "approve" || disposition === "narrow"))
+    yield ["1", `was ${final.status}, and nobody approved`];
+  const deadlines = events("escalation-routed").map(({ at }) => Date.parse(at ?? ""));
+  if (deadlines.length > 0 && Date.parse(final.decidedAt ?? "") >= Math.max(...deadlines))
+    yield ["1", `was ${final.status} after its deadline`];
+}
+
+function* singleness({ sightings, votes, events }: Case): Findings {
+  const verdicts = [
+    ...sightings,
+    ...events("action-evaluated").map(({ result, digest }) => ({ outcome: result, digest })),
+  ];
+  const outcomes = distinct(verdicts.map(({ outcome, digest }) => `${outcome} ${digest}`));
+  if (outcomes.length > 1) yield ["3", `has the verdicts ${outcomes.join(", ")}`];
+  const decisions = events("decision-recorded");
+  const endings = distinct([
+    ...[...sightings, ...votes].map(({ status }) => status),
+    ...decisions.map(({ result }) => result),
+  ]);
+  if (endings.filter((status) => status !== "pending").length > 1) yield ["3", `was seen as ${endings.join(", ")}`];
+  if (distinct([...sightings.map(({ decidedAt }) => decidedAt), ...decisions.map(({ at }) => at)]).length > 1)
+    yield ["3", "was decided at two times"];
+  for (const name of ["action-evaluated", "escalation-raised", "decision-recorded"])
+    if (distinct(events(name).map(({ id }) => id)).length > 1) yield ["3", `has more than one ${name}`];
+  if (distinct(sightings.map(({ grant }) => JSON.stringify(grant))).length > 1) yield ["4", "has two grants"];
+}
+
+function* grantUse({ agent, redemptions, final, events }: Case): Findings {
+  const runs = redemptions.filter(({ answer }) => answer === "ok");
+  const executions = distinct(runs.map(({ by, attempt }) => `${by} ${attempt}`));
+  if (executions.length > 1) yield ["4", `was redeemed ${executions.length} times`];
+  if (distinct(events("grant-redeemed").map(({ id }) => id)).length > 1)
+    yield ["4", "has two redemptions in the audit"];
+  if (final?.grant && final.grant.sub !== agent) yield ["4", `has a grant for ${final.grant.sub}`];
+  for (const { by, action, sentAt } of runs) {
+    if (digestOf(agent, action) !== final?.grant?.digest) yield ["4", "was redeemed for another action"];
+    if (by !== `agent:${agent}` && !by.startsWith("executor:")) yield ["4", `was redeemed by ${by}`];
+    if (sentAt >= (final?.grant?.exp ?? 0) * 1000 + 50) yield ["4", "was redeemed after its grant had expired"];
+  }
+}
+
+function* approval({ agent, proposal, votes, final }: Case): Findings {
+  if (!final?.grant) return;
+  const { digest, approvers } = final.grant;
+  if (digest !== digestOf(agent, final.action ?? proposal.action)) yield ["5", "has a grant for another action"];
+  if (final.outcome !== "escalate") return;
+  for (const name of approvers) {
+    const theirs = votes.filter(({ reviewer, disposition }) => reviewer === name && /approve|narrow/.test(disposition));
+    if (theirs.length === 0) yield ["6", `counts ${name}, who did not approve`];
+    else if (!theirs.some((vote) => (vote.action ? digestOf(agent, vote.action) : vote.digest) === digest))
+      yield ["5", `counts ${name}, who approved another action`];
+  }
+  for (const { people, quorum } of reviewsOf(agent, proposal, final.mandate)) {
+    if (people.filter((name) => approvers.includes(name)).length < quorum)
+      yield ["6", `was granted without ${quorum} of ${people.join(", ")}`];
+  }
+}
+
+function* nothingLost({ acknowledged, votes, redemptions, outcomeAcknowledged, final, events }: Case): Findings {
+  const escalated = final?.outcome === "escalate";
+  const expected = {
+    "action-evaluated": acknowledged,
+    "escalation-raised": escalated,
+    "decision-recorded": escalated && final.status !== "pending",
+    "outcome-reported": outcomeAcknowledged,
+  };
+  for (const [name, due] of Object.entries(expected))
+    if (due && events(name).length === 0) yield ["8", `has no ${name} in the audit`];
+  for (const { reviewer, disposition, answer } of votes) {
+    // An approval after one's own narrowing is a repeat of it.
+    const kinds = disposition === "approve" ? ["approve", "narrow"] : [disposition];
+    const recorded = events("vote-recorded").some(({ by, result = "" }) => by === reviewer && kinds.includes(result));
+    if (answer === "ok" && !recorded) yield ["8", `has lost ${reviewer}'s ${disposition}`];
+  }
+  const [run] = redemptions.filter(({ answer }) => answer === "ok");
+  if (run && events("grant-redeemed")[0]?.by !== run.by) yield ["8", `has lost its redemption by ${run.by}`];
+  const answers = redemptions.map(({ answer }) => answer);
+  const spent = answers.includes("grant_used") || events("grant-redeemed").length > 0;
+  // A second ask for a lost answer is refused once the grant has expired.
+  const inTime = (final?.grant?.exp ?? 0) * 1000 > (redemptions.at(-1)?.sentAt ?? 0) + 60_000;
+  if (spent && inTime && !run && !answers.includes("none")) yield ["8", "has a used grant, and nobody was let run"];
+}
+
+function* ending({ proposal, sentAt, final }: Case): Findings {
+  if (final?.status === "pending") yield ["ends", "is still pending"];
+  if (!final?.decidedAt) return;
+  const decidedAt = Date.parse(final.decidedAt);
+  if (decidedAt < sentAt - CLOCK_ALLOWANCE_MS || decidedAt > final.at + CLOCK_ALLOWANCE_MS)
+    yield ["ends", `was decided by a wrong clock, at ${final.decidedAt}`];
+  const lifeMs = proposal.expires_in ? Number.parseInt(proposal.expires_in, 10) * 1000 : 600_000;
+  if (final.status === "expired" && final.at < sentAt + lifeMs - 50) yield ["ends", "expired early"];
+}
+
+function* wholeRun({ traces, steps, troubles, audit, chainFault, summary }: History): Findings {
+  const tips = traces.filter(
+    ({ proposal, sightings }) => proposal.action.tool === "tip" && sightings[0]?.outcome === "permit",
+  );
+  for (const [to, all] of groupBy(tips, ({ proposal }) => proposal.action.arguments.to))
+    if (all.length > TIPS_A_RECIPIENT) yield ["1", `${to} got ${all.length} tips, over the limit`];
+
+  const proposed = new Set(traces.map(({ agent, proposal }) => `${agent} ${proposal.id}`));
+  const named = groupBy(audit, ({ name }) => name);
+  const raised = named.get("escalation-raised") ?? [];
+  for (const { agent, proposalId } of raised)
+    if (!proposed.has(`${agent} ${proposalId}`)) yield ["7", `${agent} has an escalation that it did not propose`];
+  const evaluated = named.get("action-evaluated") ?? [];
+  const count = (events: Audited[]): number => distinct(events.map(({ id }) => id)).length;
+  const escalated = count(evaluated.filter(({ result }) => result === "escalate"));
+  const stepped = new Set(named.get("worker-stepped")?.map(({ id }) => id));
+  if (summary.escalated > escalated) yield ["7", `analytics counts ${summary.escalated} escalations of ${escalated}`];
+  const totals = {
+    proposals: count(evaluated),
+    escalated: Math.max(escalated, summary.escalated),
+    worker_steps: stepped.size,
+  };
+  for (const name of ["proposals", "escalated", "worker_steps"] as const)
+    if (summary[name] !== totals[name])
+      yield ["8", `${name}: analytics has ${summary[name]}, the audit ${totals[name]}`];
+
+  for (const id of steps) if (!stepped.has(id)) yield ["8", `the step ${id} is not in the audit`];
+  for (const [identity, all] of groupBy(audit, ({ source, name, id }) => `${source} ${name} ${id}`))
+    if (all.length > 1) yield ["8", `the audit has ${identity} ${all.length} times`];
+  if (chainFault) yield ["8", `the audit's chain is broken: ${chainFault}`];
+  for (const trouble of troubles) yield ["ends", trouble];
+}
+
+export function check(history: History): Violation[] {
+  const audit = groupBy(history.audit, ({ agent, proposalId }) => `${agent} ${proposalId}`);
+  const violations = history.traces.flatMap((trace) => {
+    const subject = `${trace.agent} ${trace.proposal.id}`;
+    const one: Case = {
+      ...trace,
+      final: trace.sightings.find(({ status }) => status !== "pending") ?? trace.sightings[0],
+      events: (name) => audit.get(subject)?.filter((event) => event.name === name) ?? [],
+    };
+    return [permission, singleness, grantUse, approval, nothingLost, ending]
+      .flatMap((rule) => [...rule(one)])
+      .map(([law, detail]) => ({ law, detail: `${subject} ${detail}` }));
+  });
+  return [...violations, ...Array.from(wholeRun(history), ([law, detail]) => ({ law, detail }))];
+}

@@ -1,0 +1,95 @@
+import { Command, Option } from "commander";
+import { wholeNumber } from "../../cli/options.js";
+import { BUSY_MIX, FLEET_MIX } from "./errands.js";
+import { KINDS, type Kind, kindsFor, planOf } from "./plan.js";
+import { tables, violationLines } from "./report.js";
+import { runChaos } from "./run.js";
+import { patched, SABOTAGES } from "./sabotage.js";
+import { type Servers, startServers } from "./servers.js";
+
+interface Options {
+  seed: number;
+  seeds: number;
+  faults?: number;
+  proposals?: number;
+  rate: number;
+  only?: Kind[];
+  light?: boolean;
+  sabotage?: string[] | true;
+}
+
+const FAULTS_A_SEED = 10;
+const PROPOSALS_A_SEED = 5000;
+
+function say(line: string): void {
+  const elapsed = Math.round(performance.now() / 1000);
+  console.error(`${Math.floor(elapsed / 60)}:${String(elapsed % 60).padStart(2, "0")} ${line}`);
+}
+
+async function trySound(servers: Servers, options: Options): Promise<boolean> {
+  const { seed, seeds, faults = seeds * FAULTS_A_SEED, proposals = seeds * PROPOSALS_A_SEED, rate } = options;
+  const kinds = options.only ?? kindsFor(options.light ?? false);
+  const plans = Array.from({ length: seeds }, (_, index) => ({
+    seed: seed + index,
+    steps: planOf(seed + index, Math.ceil(faults / seeds), kinds),
+  }));
+  const result = await runChaos(servers, {
+    plans,
+    proposals,
+    rate,
+    mix: FLEET_MIX,
+    roundTrips: true,
+    patienceMs: 90_000,
+    say,
+  });
+  console.log(`\n${tables(result, seeds)}\n`);
+  if (result.violations.length === 0) console.log("Every law held, and every escalation ended.");
+  else console.log([...violationLines(result.violations), `The logs are in ${result.folder}.`].join("\n"));
+  return result.violations.length === 0;
+}
+
+async function trySabotages(servers: Servers, names: string[], seed: number): Promise<boolean> {
+  let allCaught = true;
+  for (const [name, sabotage] of Object.entries(SABOTAGES).filter(([each]) => names.includes(each))) {
+    const plans = [{ seed, steps: sabotage.steps ?? [] }];
+    const load = { proposals: 400, rate: 40, mix: BUSY_MIX, patienceMs: 20_000 };
+    const { violations } = await runChaos(servers, { ...load, plans, sabotage, say });
+    const caught = violations.some(({ law }) => law === sabotage.law);
+    console.log(`${name}: ${caught ? "caught" : "NOT CAUGHT"} by law ${sabotage.law}`);
+    for (const line of violationLines(violations)) console.log(`  ${line}`);
+    allCaught &&= caught;
+  }
+  return allCaught;
+}
+
+const options = new Command("npm run chaos --")
+  .description("Runs a cluster under load and seeded faults, and checks its history: see docs/faults.md.")
+  .option("--seed <n>", "the first seed", wholeNumber(0, 1e9), 1)
+  .option("--seeds <n>", "how many seeds", wholeNumber(1, 1000), 20)
+  .option("--faults <n>", `in all (default: ${FAULTS_A_SEED} a seed)`, wholeNumber(0, 100_000))
+  .option("--proposals <n>", `in all, at least (default: ${PROPOSALS_A_SEED} a seed)`, wholeNumber(0, 1e6))
+  .option("--rate <n>", "errands begun a second", wholeNumber(4, 10_000), 100)
+  .addOption(new Option("--only <kind...>", "only these kinds of fault").choices(Object.keys(KINDS)))
+  .addOption(new Option("--light", "one broker and no registry").conflicts("only"))
+  .addOption(
+    new Option(
+      "--sabotage [name...]",
+      "break a copy of the product, by default in each way, and expect to catch it",
+    ).choices(Object.keys(SABOTAGES)),
+  )
+  .parse()
+  .opts<Options>();
+
+// Exiting ends every server and service that was started.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+
+const sabotages = options.sabotage === true ? Object.keys(SABOTAGES) : options.sabotage;
+if (sabotages) await Promise.all(Object.values(SABOTAGES).map(patched));
+say("starting the servers");
+const servers = await startServers(Boolean(options.light || sabotages));
+try {
+  const passed = await (sabotages ? trySabotages(servers, sabotages, options.seed) : trySound(servers, options));
+  process.exitCode = passed ? 0 : 1;
+} finally {
+  await servers.stop();
+}

@@ -1,0 +1,109 @@
+import { renameSync, writeFileSync } from "node:fs";
+import type { Action, Proposal } from "./history.js";
+
+export const SECRET = "a-secret-for-fault-runs-0123456789abcdef";
+export const FINANCE = ["dana", "lee", "kim"];
+export const ETHICS = "eve";
+export const TIPS_A_RECIPIENT = 3;
+const TWO_PEOPLE_FROM = 1000;
+/** The notifier gathers a flood into digests, so mail that must go out at once is spread over this many people. */
+export const WATCHERS = 40;
+/** A reload swaps the largest payment that needs nobody. The mandate's id says which is in force. */
+export const CAPS = [100, 50] as const;
+
+function configuration(cap: number): object {
+  const watchers = Array.from({ length: WATCHERS }, (_, index) => index);
+  const people = [...FINANCE, ETHICS, "sam", ...watchers.map((index) => `watcher-${index}`)];
+  const finance = [{ reviewers: FINANCE, wait: "10m" }];
+  const large = { value: String(TWO_PEOPLE_FROM), currency: "EUR" };
+  return {
+    tools: {
+      look_up: { kind: "read" },
+      pay: {
+        kind: "transaction",
+        target: "args.to",
+        amount: "args.amount",
+        currency: "EUR",
+        narrowable: { amount: "lower" },
+      },
+      tip: { kind: "message", counterparty: "args.to" },
+      unlock: { kind: "device", target: "args.to" },
+      erase: { kind: "administrative", target: "args.to" },
+    },
+    mandates: [
+      {
+        mandate_id: "tips",
+        agents: ["tipper-*"],
+        default: "deny",
+        clauses: [
+          {
+            id: "few",
+            effect: "permit",
+            match: { verb: ["tip"] },
+            limit: { count: TIPS_A_RECIPIENT, per: "1d", by: "counterparty" },
+          },
+        ],
+      },
+      {
+        mandate_id: `up-to-${cap}`,
+        agents: ["*"],
+        default: "escalate",
+        clauses: [
+          { id: "never", effect: "deny", match: { verb: ["erase"] } },
+          { id: "reads", effect: "permit", match: { kind: ["read"] } },
+          { id: "small", effect: "permit", match: { verb: ["pay"], max_amount: { value: `${cap}`, currency: "EUR" } } },
+        ],
+      },
+    ],
+    agents: Object.fromEntries(watchers.map((index) => [`watched-${index}`, { owner: `watcher-${index}` }])),
+    reviewers: Object.fromEntries(people.map((name) => [name, { email: `${name}@chaos.example` }])),
+    routes: [
+      { id: "watched", match: { agents: ["watched-*"] }, tiers: [{ reviewers: ["owner"], wait: "10m" }] },
+      { id: "ethics", match: { need: ["judgment"] }, tiers: [{ reviewers: [ETHICS], wait: "10m" }] },
+      { id: "brief", match: { verb: ["unlock"] }, grant_ttl: "1s", tiers: finance },
+      { id: "large", match: { min_amount: large }, quorum: 2, tiers: finance },
+      {
+        id: "rest",
+        tiers: [
+          { reviewers: FINANCE, wait: "2s" },
+          { reviewers: ["sam"], wait: "10m" },
+        ],
+      },
+    ],
+    settings: { max_pending: 100_000, max_escalations_per_hour: 1_000_000 },
+  };
+}
+
+export function writeConfiguration(path: string, cap: number = CAPS[0]): void {
+  writeFileSync(`${path}.new`, JSON.stringify(configuration(cap)));
+  renameSync(`${path}.new`, path);
+}
+
+/** The configuration above, said again without the product's code. Limits and signals come on top. */
+export function mandateSays({ tool, arguments: { amount = 0 } }: Action, mandateId: string): string {
+  if (tool === "erase") return "deny";
+  const cap = CAPS.find((each) => mandateId === `up-to-${each}`) ?? 0;
+  return tool === "look_up" || tool === "tip" || (tool === "pay" && amount <= cap) ? "permit" : "escalate";
+}
+
+export function hasConcern({ signals = [] }: Proposal): boolean {
+  return signals.some(({ trigger }) => trigger === "ethical_concern");
+}
+
+export function watcherOf(agent: string): string | undefined {
+  return agent.startsWith("watched-") ? agent.replace("watched", "watcher") : undefined;
+}
+
+/** Who must approve an escalated proposal: so many of each list. */
+export function reviewsOf(
+  agent: string,
+  proposal: Proposal,
+  mandateId: string,
+): { people: string[]; quorum: number }[] {
+  const watcher = watcherOf(agent);
+  if (watcher) return [{ people: [watcher], quorum: 1 }];
+  const { action } = proposal;
+  const permission = { people: FINANCE, quorum: (action.arguments.amount ?? 0) >= TWO_PEOPLE_FROM ? 2 : 1 };
+  if (!hasConcern(proposal)) return [permission];
+  return [{ people: [ETHICS], quorum: 1 }, ...(mandateSays(action, mandateId) === "permit" ? [] : [permission])];
+}

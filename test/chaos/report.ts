@@ -1,0 +1,44 @@
+import { median } from "simple-statistics";
+import { groupBy } from "../../platform/bus/kafka/partitions.js";
+import { LAWS, type Violation } from "./laws.js";
+import { KINDS } from "./plan.js";
+import type { Result } from "./run.js";
+
+const SEVERAL = "three at once";
+const EXAMPLES = 3;
+
+const seconds = (ms: number): string => (Number.isFinite(ms) ? `${(ms / 1000).toFixed(1)} s` : "not recovered");
+const table = (head: string[], rows: unknown[][]): string =>
+  [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+
+export function violationLines(violations: readonly Violation[]): string[] {
+  return [...groupBy(violations, ({ law }) => law)].flatMap(([law, all]) => [
+    `Broken ${all.length} times: ${law === "ends" ? "" : `law ${law}. `}${LAWS[law]}`,
+    ...all.slice(0, EXAMPLES).map(({ detail }) => `  ${detail}`),
+  ]);
+}
+
+/** The tables of docs/faults.md. */
+export function tables({ history: { traces, steps, audit }, violations, recoveries }: Result, seeds: number): string {
+  const votes = traces.flatMap((trace) => trace.votes);
+  const totals = {
+    Seeds: seeds,
+    Faults: recoveries.flatMap(({ step }) => step).length,
+    Proposals: traces.length,
+    Escalations: traces.filter(({ sightings }) => sightings[0]?.outcome === "escalate").length,
+    Votes: votes.length,
+    "Tries to redeem": traces.flatMap(({ redemptions }) => redemptions).length,
+    "Worker steps": steps.length,
+    "Audit events": audit.length,
+    Violations: violations.length,
+  };
+  const byKind = groupBy(recoveries, ({ step }) => (step.length > 1 ? SEVERAL : step[0]?.kind));
+  const rows = [...Object.keys(KINDS), SEVERAL].flatMap((kind) => {
+    const times = byKind.get(kind as typeof SEVERAL)?.map(({ ms }) => ms);
+    return times ? [[kind, times.length, seconds(median(times)), seconds(Math.max(...times))]] : [];
+  });
+  return [
+    table(Object.keys(totals), [Object.values(totals).map((count) => count.toLocaleString("en"))]),
+    table(["Fault", "Times", "Median recovery", "Longest"], rows),
+  ].join("\n\n");
+}

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { fromDeadLetter } from "../../platform/bus/dead-letters.js";
+import { Producer } from "../../platform/bus/kafka/producer.js";
+import { readTopic } from "../../platform/bus/kafka/read-topic.js";
+import { removeFolder, scratchFolder } from "../support/servers/process.js";
+import { Client } from "./client.js";
+import { gather, settle } from "./evidence.js";
+import { inflict, type Stage } from "./faults.js";
+import { startFleet } from "./fleet.js";
+import type { History } from "./history.js";
+import type { World } from "./journey.js";
+import { check, type Violation } from "./laws.js";
+import { Load, type LoadOptions } from "./load.js";
+import { describe, type Step } from "./plan.js";
+import { copyProduct, type Sabotage } from "./sabotage.js";
+import type { Servers } from "./servers.js";
+
+export interface RunOptions extends LoadOptions {
+  plans: { seed: number; steps: Step[] }[];
+  /** After the last fault, the load goes on until it has made this many. */
+  proposals: number;
+  patienceMs: number;
+  sabotage?: Sabotage;
+  say(line: string): void;
+}
+
+export interface Recovery {
+  step: Step;
+  ms: number;
+}
+
+export interface Result {
+  history: History;
+  violations: Violation[];
+  recoveries: Recovery[];
+  /** Of the processes' logs. It is kept only if the sound product broke a law. */
+  folder: string;
+}
+
+async function shake(stage: Stage, world: World, load: Load, { plans, say }: RunOptions): Promise<Recovery[]> {
+  const { traces, troubles } = world.seen;
+  const recoveries: Recovery[] = [];
+  await load.recoveryMs(Date.now() + 1000);
+  for (const { seed, steps } of plans) {
+    load.seed = seed;
+    for (const step of steps) {
+      if (troubles.length > 0) return recoveries;
+      const aftermaths = await Promise.all(step.map((fault) => inflict(stage, fault)));
+      const ms = await load.recoveryMs(Math.max(...aftermaths.map(({ endedAt }) => endedAt)));
+      recoveries.push({ step, ms });
+      const outcome = Number.isFinite(ms) ? `recovered in ${(ms / 1000).toFixed(1)} s` : "not recovered";
+      say(`seed ${seed}, ${traces.length} proposals: ${step.map(describe).join(" + ")}: ${outcome}`);
+      for (const { repair } of aftermaths) await repair?.().then(() => load.recoveryMs(Date.now() - 500));
+      for (const { process, folder } of stage.fleet.replicas)
+        if (!process.running) troubles.push(`a process ended by itself: see ${folder}`);
+    }
+  }
+  return recoveries;
+}
+
+/** One fleet, through every seed. The history is checked once, whole, so harm that shows late is found too. */
+export async function runChaos(servers: Servers, options: RunOptions): Promise<Result> {
+  const { plans, proposals, patienceMs, sabotage, say } = options;
+  const folder = await scratchFolder("chaos");
+  const fleet = await startFleet(servers, await copyProduct(folder, sabotage), folder);
+  const kafka = { brokers: servers.kafka.brokers.split(","), topicPrefix: fleet.topicPrefix, partitions: 0 };
+  const [client, producer] = [new Client(fleet.doors), new Producer(kafka, fleet.topicPrefix)];
+  const world: World = { client, producer, patienceMs, seen: { traces: [], steps: [], troubles: [] } };
+  const { traces, troubles } = world.seen;
+  const urls = fleet.replicas.map(({ url }) => url);
+  let keepLogs = !sabotage;
+  try {
+    if (!(await settle(urls, 120_000, 0))) throw new Error(`The services did not get ready: see ${folder}.`);
+    say(`${fleet.replicas.length} processes are ready, with their logs in ${folder}`);
+    const load = new Load(world, plans[0]?.seed ?? 1, options);
+    let recoveries: Recovery[];
+    try {
+      recoveries = await shake({ servers, fleet, client }, world, load, options);
+      while (traces.length < proposals && troubles.length === 0) await sleep(100);
+    } finally {
+      await load.finish();
+    }
+    say(`the load has ended after ${traces.length} proposals; checking`);
+    if (!(await settle(urls, patienceMs))) troubles.push("a lag or an outbox never emptied");
+    for await (const record of readTopic(kafka, "dead-letter")) {
+      const { consumer, original, reason } = fromDeadLetter(record);
+      troubles.push(`${consumer} made a dead letter of ${original.topic}: ${reason}`);
+    }
+    const history = await gather(world);
+    const violations = check(history);
+    keepLogs &&= violations.length > 0;
+    return { history, violations, recoveries, folder };
+  } finally {
+    client.close();
+    await Promise.all([producer.close(), fleet.stop()]);
+    if (!keepLogs) await removeFolder(folder);
+  }
+}

@@ -1,0 +1,101 @@
+import { cp, readFile, symlink, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Law } from "./laws.js";
+import type { Fault, Step } from "./plan.js";
+
+const ROOT = join(import.meta.dirname, "../..");
+
+export interface Sabotage {
+  /** In `dist`. `find` must be in it exactly once. */
+  file: string;
+  find: string;
+  put: string;
+  law: Law;
+  /** The faults that bring it out, where load alone does not. */
+  steps?: Step[];
+}
+
+function fault(kind: Fault["kind"], details: Partial<Fault>): Fault {
+  return { kind, service: "gate", link: "kafka", which: 0, afterMs: 0, lastsMs: 0, ...details };
+}
+
+export const SABOTAGES: Record<string, Sabotage> = {
+  "redeem-twice": {
+    file: "services/authorization/grants/rules.js",
+    find: "const sameExecution = ",
+    put: "const sameExecution = true || ",
+    law: "4",
+  },
+  "digest-not-compared": {
+    file: "services/authorization/grants/presentation.js",
+    find: "!== claims.digest",
+    put: "=== null",
+    law: "4",
+  },
+  "limit-lock-dropped": {
+    file: "services/gate/turns.js",
+    find: 'lock(tx, "history"',
+    put: 'void (tx, "history"',
+    law: "1",
+  },
+  "second-decision": {
+    file: "services/authorization/escalations/ballot.js",
+    find: "refuseLate(state) ??",
+    put: "",
+    law: "3",
+  },
+  "stale-vote-counted": {
+    file: "services/authorization/escalations/ballot.js",
+    find: "digest === currentDigest(state)",
+    put: "true",
+    law: "5",
+  },
+  "one-review-enough": {
+    file: "services/authorization/escalations/ending.js",
+    find: "!reviews.every(",
+    put: "!reviews.some(",
+    law: "6",
+  },
+  "outbox-skipped": {
+    file: "platform/bus/outbox.js",
+    find: "tx.write(",
+    put: "void (",
+    law: "8",
+    steps: [[fault("connections delayed", { lastsMs: 2500 }), fault("service killed", { afterMs: 2000 })]],
+  },
+  "offset-committed-early": {
+    file: "platform/bus/kafka/consumer.js",
+    find: "await this.handover.offer(",
+    put: "this.handover.offer(",
+    law: "8",
+    steps: [
+      [
+        fault("connections delayed", { link: "postgres", lastsMs: 5000 }),
+        fault("service killed", { service: "audit", afterMs: 4500 }),
+      ],
+    ],
+  },
+  "repeats-not-dropped": {
+    file: "platform/bus/consumer.js",
+    find: "fresh.delete(id)",
+    put: "true",
+    law: "8",
+    steps: [[fault("offsets rewound", { service: "audit", afterMs: 2000 })]],
+  },
+};
+
+export async function patched({ file, find, put }: Sabotage): Promise<string> {
+  const parts = (await readFile(join(ROOT, "dist", file), "utf8")).split(find);
+  if (parts.length !== 2) {
+    throw new Error(`dist/${file} has \`${find}\` ${parts.length - 1} times, not once: mend this sabotage.`);
+  }
+  return parts.join(put);
+}
+
+/** Copies the built product, so that neither a sabotage nor a later build touches the other. Gives its command. */
+export async function copyProduct(folder: string, sabotage?: Sabotage): Promise<string> {
+  for (const name of ["dist", "package.json"]) await cp(join(ROOT, name), join(folder, name), { recursive: true });
+  for (const name of ["node_modules", "platform", "schemas"]) await symlink(join(ROOT, name), join(folder, name));
+  if (sabotage) await writeFile(join(folder, "dist", sabotage.file), await patched(sabotage));
+  return join(folder, "dist/cli/escbus.js");
+}
