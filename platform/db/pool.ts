@@ -11,7 +11,8 @@ const INT8_ARRAY = 1016;
  * A plan that was made while a table was empty is kept, and must not scan the table once it is large.
  * `pg` reads a date in any style but ISO as null.
  */
-export const SESSION_SETTINGS = "set jit = off; set enable_seqscan = off; set timezone = 'UTC'; set datestyle = 'ISO, YMD'";
+export const SESSION_SETTINGS =
+  "set jit = off; set enable_seqscan = off; set timezone = 'UTC'; set datestyle = 'ISO, YMD'";
 
 const types = new pg.TypeOverrides();
 const parseTextArray: (text: string) => (string | null)[] = pg.types.getTypeParser(INT8_ARRAY as number);

@@ -67,7 +67,12 @@ function encodeBatch(records: BusRecord[], time: Date): Buffer {
 }
 
 /** One request to each leader, and no retry. Resolves once every replica in sync has every record. */
-export async function produce(cluster: RawCluster, topicPrefix: string, records: BusRecord[], time: Date): Promise<void> {
+export async function produce(
+  cluster: RawCluster,
+  topicPrefix: string,
+  records: BusRecord[],
+  time: Date,
+): Promise<void> {
   const topics = groupBy(records, ({ topic }) => topicPrefix + topic);
   await cluster.addMultipleTargetTopics([...topics.keys()]);
   await cluster.refreshMetadataIfNecessary();
