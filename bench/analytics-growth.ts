@@ -1,6 +1,4 @@
-import { randomBytes } from "node:crypto";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { median } from "simple-statistics";
@@ -13,8 +11,10 @@ import { startServices } from "../services/main.js";
 import { CONFIG, call, eventsOf, pay } from "../test/analytics/history.js";
 import { signedIn } from "../test/inbox/visitor.js";
 import { callers } from "../test/support/callers.js";
-import { createDatabase, execute, startPostgres } from "../test/support/servers/postgres.js";
+import { createDatabase } from "../test/support/servers/postgres.js";
+import { ESCBUS_SECRET, type Figures, type Stack } from "./stack.js";
 
+const SIZES = [100_000, 1_000_000];
 /** Every size fills the same days, all inside the dashboard's default week, so each answer covers all that is stored. */
 const SPAN_MS = 6 * DAY_MS;
 const AGENTS = 53;
@@ -22,15 +22,6 @@ const PROPOSALS_A_RUN = 20;
 const PROPOSALS_A_BATCH = 5000;
 const WARM_UPS = 10;
 const TIMED = 21;
-
-export interface AnalyticsGrowth {
-  proposals: number;
-  fillS: number;
-  /** Medians, over HTTP. */
-  summaryMs: number;
-  summaryByAgentMs: number;
-  dashboardMs: number;
-}
 
 /** In a hundred proposals, 97 are permitted, one is denied, and two go to a person, who refuses one in five. */
 function eventsOfProposal(n: number, at: number): BusEvent<Reads>[] {
@@ -68,60 +59,32 @@ async function medianMs(answer: () => Promise<string>, proof: string): Promise<n
     times.push(performance.now() - startedAt);
     if (!text.includes(proof)) throw new Error(`Expected ${proof} in the answer: ${text.slice(0, 300)}`);
   }
-  return Number(median(times.slice(WARM_UPS)).toFixed(1));
+  return median(times.slice(WARM_UPS));
 }
 
-/** It makes a database of its own on the server at `databaseUrl`, and drops it again. */
-export async function analyticsGrowth({
-  databaseUrl,
-  sizes = [100_000, 1_000_000],
-}: {
-  databaseUrl: string;
-  sizes?: number[];
-}): Promise<AnalyticsGrowth[]> {
-  const env = { DATABASE_URL: await createDatabase(databaseUrl), ESCBUS_SECRET: randomBytes(32).toString("hex") };
-  const dataFolder = mkdtempSync(join(tmpdir(), "escbus-analytics-"));
-  const configPath = join(dataFolder, "escbus.yaml");
+export async function analyticsGrowth({ postgresUrl, folder }: Stack): Promise<Figures> {
+  const env = { DATABASE_URL: await createDatabase(postgresUrl), ESCBUS_SECRET };
+  const configPath = join(folder, "analytics.yaml");
   writeFileSync(configPath, JSON.stringify(CONFIG));
-  const options = { configPath, dataFolder, host: "127.0.0.1", port: 0, env, log: pino({ level: "error" }) };
+  const options = { configPath, dataFolder: folder, host: "127.0.0.1", port: 0, env, log: pino({ level: "error" }) };
   const runtime = await startServices(["analytics", "authorization"], options);
   try {
-    const bus = { url: runtime.url, ...callers(runtime.url, env.ESCBUS_SECRET) };
+    const bus = { url: runtime.url, ...callers(runtime.url, ESCBUS_SECRET) };
     const browser = await signedIn(bus, "operator:bench");
     const summary = (query: string) => async (): Promise<string> =>
       JSON.stringify((await bus.as("operator:bench").get(`/v1/analytics/summary?${query}`)).body);
     const dashboard = async (): Promise<string> => (await browser.get("/dashboard")).html;
     const startMs = Date.now() - SPAN_MS - DAY_MS / 24;
-    const results: AnalyticsGrowth[] = [];
-    for (const proposals of sizes) {
-      const startedAt = performance.now();
-      await fill(runtime.db, results.at(-1)?.proposals ?? 0, proposals, startMs);
-      results.push({
-        proposals,
-        fillS: Math.round((performance.now() - startedAt) / 1000),
-        summaryMs: await medianMs(summary("since=7d"), `"proposals":${proposals},`),
-        summaryByAgentMs: await medianMs(summary("since=7d&by=agent"), `"proposals":${proposals},`),
-        dashboardMs: await medianMs(dashboard, `>${proposals.toLocaleString("en")}<`),
-      });
+    const figures: Figures = {};
+    for (const [index, proposals] of SIZES.entries()) {
+      await fill(runtime.db, SIZES[index - 1] ?? 0, proposals, startMs);
+      const [size, total] = [proposals.toLocaleString("en"), `"proposals":${proposals},`];
+      figures[`${size} proposals: the summary, ms`] = await medianMs(summary("since=7d"), total);
+      figures[`${size} proposals: the summary by agent, ms`] = await medianMs(summary("since=7d&by=agent"), total);
+      figures[`${size} proposals: the dashboard, ms`] = await medianMs(dashboard, `>${size}<`);
     }
-    return results;
+    return figures;
   } finally {
     await runtime.stop();
-    rmSync(dataFolder, { recursive: true });
-    await execute(databaseUrl, `drop database ${new URL(env.DATABASE_URL).pathname.slice(1)}`);
-  }
-}
-
-if (process.argv[1] === import.meta.filename) {
-  const sizes = process.argv.slice(2).map(Number);
-  if (!sizes.every((size, index) => Number.isInteger(size) && size > (sizes[index - 1] ?? 0))) {
-    throw new Error("Give the sizes as rising whole numbers, such as: 100000 1000000");
-  }
-  const given = process.env.TEST_DATABASE_URL;
-  const server = given ? { url: given, stop: async () => {} } : await startPostgres();
-  try {
-    console.table(await analyticsGrowth({ databaseUrl: server.url, sizes: sizes.length > 0 ? sizes : undefined }));
-  } finally {
-    await server.stop();
   }
 }

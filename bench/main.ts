@@ -1,6 +1,7 @@
 import { cpus, totalmem } from "node:os";
 import { Argument, program } from "commander";
 import { removeFolder, scratchFolder } from "../test/support/servers/process.js";
+import { analyticsGrowth } from "./analytics-growth.js";
 import { evaluation, overHttp, peers } from "./comparison.js";
 import { embedded, idle } from "./footprint.js";
 import { fillingWindow, growth, waiting } from "./growth.js";
@@ -22,6 +23,7 @@ const SUITES: Record<string, Suite> = {
   window: fillingWindow,
   waiting,
   growth,
+  analytics: analyticsGrowth,
 };
 
 program

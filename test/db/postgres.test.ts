@@ -4,6 +4,7 @@ import { DatabaseUnavailable } from "../../platform/db/database.js";
 import { lockDatabase, openPostgres } from "../../platform/db/postgres.js";
 import { UserError } from "../../schemas/user-error.js";
 import { available, freePort, freshDatabaseUrl, startPostgres } from "../support/servers/index.js";
+import { execute } from "../support/servers/postgres.js";
 import { startRelay } from "../support/servers/relay.js";
 
 const log = pino({ enabled: false });
@@ -37,16 +38,16 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
     const db = await openPostgres(`${await freshDatabaseUrl(context)}?options=-c%20datestyle%3DSQL,DMY`, { log });
     context.onTestFinished(() => db.close());
     const at = new Date("2030-02-03T04:05:06Z");
-    expect(await db.query("select $1::timestamptz as at", [at])).toEqual([{ at }]);
+    context.expect(await db.query("select $1::timestamptz as at", [at])).toEqual([{ at }]);
   });
 
   it("refuses a database that can't hold every text", async (context) => {
     const url = await freshDatabaseUrl(context);
     const name = `${new URL(url).pathname.slice(1)}_latin`;
     await execute(url, `create database ${name} encoding 'LATIN1' locale 'C' template template0`);
-    await expect(openPostgres(Object.assign(new URL(url), { pathname: name }).href, { log })).rejects.toThrow(
-      "The database has the encoding LATIN1, which can't hold every text",
-    );
+    await context
+      .expect(openPostgres(Object.assign(new URL(url), { pathname: name }).href, { log }))
+      .rejects.toThrow("The database has the encoding LATIN1, which can't hold every text");
   });
 
   it("gives up on a server that has gone silent, and then recovers", async (context) => {
