@@ -98,7 +98,10 @@ export class Fleet implements Record<Workload, Work> {
     for (const { agent, id, event } of this.#latest.values()) {
       await pRetry(async () => {
         const { items } = await this.#read<{ items: { type: string }[] }>(`/v1/audit/proposals/${agent.name}/${id}`);
-        ok(items.some(({ type }) => type.includes(event)));
+        ok(
+          items.some(({ type }) => type.includes(event)),
+          `The audit has no ${event} for ${id}.`,
+        );
       }, patience);
     }
     const seconds = (performance.now() - began) / 1000;

@@ -18,7 +18,8 @@ export async function httpLimit({ postgresUrl, folder, seconds }: Stack): Promis
   for (const [workload, writes] of Object.entries(WRITES)) {
     const speed = await crowdThenAlone(async () => {
       const body = payment(AMOUNTS.permitted);
-      for (let n = 0; n < writes; n += 1) ok((await caller.send<{ signature: string }>("", "/", body)).signature);
+      for (let n = 0; n < writes; n += 1)
+        ok((await caller.send<{ signature: string }>("", "/", body)).signature, "The answer has no signature.");
     }, seconds);
     Object.assign(figures, named(`limit.${workload}`, speed));
   }

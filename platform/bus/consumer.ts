@@ -3,7 +3,7 @@ import { KEY_ID_HEADER } from "../../schemas/events/envelope.js";
 import { derivedId } from "../../schemas/ids.js";
 import { isolatingFaults } from "../db/isolate.js";
 import { toDeadLetter } from "./dead-letters.js";
-import { openRecord } from "./records.js";
+import type { RecordOpener } from "./record-opener.js";
 import type { Commit, Consumer, ServiceContext } from "./service.js";
 import type { BusRecord, ReceivedRecord } from "./transport.js";
 
@@ -33,9 +33,10 @@ async function unseen(tx: Commit, service: string, consumer: Consumer, events: B
 /** Handles one batch of records for a service, and returns those that it could not use, as dead letters. */
 export async function consumeBatch(
   service: string,
-  { keys, commit, clock, log }: ServiceContext,
+  { commit, clock, log }: ServiceContext,
   consumer: Consumer,
   records: readonly ReceivedRecord[],
+  open: RecordOpener,
 ): Promise<BusRecord[]> {
   const arrivals: Arrival[] = [];
   const answers: NewEvent[] = [];
@@ -49,7 +50,7 @@ export async function consumeBatch(
   for (const record of records) {
     // What a service wrote, it has already acted on. Skipping needs no proof: a forger gains only being ignored.
     if (record.headers[KEY_ID_HEADER]?.startsWith(ownKeyId)) continue;
-    const opened = openRecord(keys, record);
+    const opened = open(record);
     if ("event" in opened) {
       arrivals.push({ record, event: opened.event });
       continue;

@@ -30,8 +30,8 @@ function rowId(now: Date): string {
 }
 
 function line({ name, id, key, source, traceparent, data }: NewEvent, service: string, time: string): string {
-  const envelope = { specversion: "1.0", id, source: source ?? `service:${service}`, type: eventType(name), time };
-  const json = JSON.stringify({ ...envelope, traceparent, data });
+  const from = source ?? `service:${service}`;
+  const json = JSON.stringify({ specversion: "1.0", id, source: from, type: eventType(name), time, traceparent, data });
   // Once acknowledged, an event that no topic takes would block the outbox for ever.
   if (json.length * 3 > MAX_EVENT_BYTES && Buffer.byteLength(json) > MAX_EVENT_BYTES) {
     throw new Error(`The ${name} event ${id} is too large for its topic`);

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { compiled } from "../../schemas/compiled.js";
 import { EVENTS, type EventName } from "../../schemas/events/catalogue.js";
 import { type BusEvent, Envelope, eventType, KEY_ID_HEADER, SIGNATURE_HEADER } from "../../schemas/events/envelope.js";
 import { describeIssues } from "../../schemas/issues.js";
@@ -14,8 +15,9 @@ const FRAME_BYTES = 5;
 const ENVELOPE_ALLOWANCE_BYTES = 16 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-export function signedRecord(key: string, record: Omit<BusRecord, "headers">): BusRecord {
-  return { ...record, headers: { [KEY_ID_HEADER]: keyIdOf(key), [SIGNATURE_HEADER]: hmacHex(key, record.value) } };
+export function signedRecord(signingKey: string, { topic, key, value }: Omit<BusRecord, "headers">): BusRecord {
+  const headers = { [KEY_ID_HEADER]: keyIdOf(signingKey), [SIGNATURE_HEADER]: hmacHex(signingKey, value) };
+  return { topic, key, value, headers };
 }
 
 /** An event from its rightful writer, whose data can't be used. */
@@ -60,7 +62,7 @@ function harmless(issues: readonly z.core.$ZodIssue[]): boolean {
 function checkData(name: EventName, data: unknown, trusted: boolean): { data: unknown } | { detail: string } {
   const fault = trusted ? undefined : jsonFault(data);
   if (fault) return { detail: `The data can't be taken. ${fault}` };
-  const result = EVENTS[name].data.safeParse(data);
+  const result = compiled(EVENTS[name].data).safeParse(data);
   if (result.success) return { data: trusted ? data : result.data };
   return trusted && harmless(result.error.issues) ? { data } : { detail: describeIssues(result.error, "The data") };
 }
@@ -76,7 +78,7 @@ export function openRecord(keys: Keyring, record: BusRecord): Opened {
 
   const json = parsed(record.value);
   if (!json) return { reason: "unreadable: the value is not JSON in UTF-8" };
-  const envelope = Envelope.safeParse(json);
+  const envelope = compiled(Envelope).safeParse(json);
   if (!envelope.success) return { reason: `unreadable: ${describeIssues(envelope.error, "The event")}` };
   if (json.type !== eventType(name)) return { reason: `unreadable: on this topic "type" must be ${eventType(name)}` };
   const { id, source, time, traceparent } = envelope.data;

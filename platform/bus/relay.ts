@@ -11,6 +11,7 @@ import type { BusRecord, Transport } from "./transport.js";
 const MAX_QUEUED_LENGTH = 16 * 1024 * 1024;
 const MAX_SWEPT_ROWS = 500;
 const SWEEP_INTERVAL_MS = 2000;
+const GATHER_MS = 50;
 const FORGET_AFTER_MS = 250;
 const RETRY_PAUSES_MS = [50, 200, 500, 1000];
 const STOP_GRACE_MS = 3000;
@@ -35,6 +36,9 @@ export class Relay {
   #queuedLength = 0;
   #sent: string[] = [];
   #sending?: Promise<void>;
+  #gatherTimer?: NodeJS.Timeout;
+  /** Whether the queue is to be sent as soon as may be. */
+  #due = false;
   #forgetTimer?: NodeJS.Timeout;
   #failures = 0;
   #stopping = false;
@@ -51,18 +55,21 @@ export class Relay {
     this.#sweeper.start();
   }
 
-  send(rows: readonly OutboxRow[]): void {
+  send(rows: readonly OutboxRow[], unhurried = false): void {
+    if (rows.length === 0) return;
     for (const row of rows) {
       // Past the bound a row waits in the table alone, and a sweep brings it back.
       if (this.#queuedLength > MAX_QUEUED_LENGTH) break;
       this.#queue.push(row);
       this.#queuedLength += row.events.length;
     }
-    if (this.#queue.length > 0) this.#sending ??= this.#drain();
+    if (unhurried && !this.#stopping) this.#gatherTimer ??= setTimeout(() => this.#flush(), GATHER_MS);
+    else this.#flush();
   }
 
   async stop(): Promise<void> {
     this.#stopping = true;
+    this.#flush();
     await Promise.race([
       this.#sweeper.stop().then(() => this.#sending),
       sleep(STOP_GRACE_MS, undefined, { ref: false }),
@@ -70,15 +77,24 @@ export class Relay {
     await this.#forget();
   }
 
+  #flush(): void {
+    clearTimeout(this.#gatherTimer);
+    this.#gatherTimer = undefined;
+    this.#due = this.#queue.length > 0;
+    if (this.#due) this.#sending ??= this.#drain();
+  }
+
   async #drain(): Promise<void> {
     const { service, reach, log } = this.#options;
-    while (this.#queue.length > 0) {
+    while (this.#due && this.#queue.length > 0) {
       const rows = [...this.#queue];
+      this.#due = false;
       try {
         await this.#publish(rows);
       } catch (err) {
         if (this.#failures === 0) log.warn({ err }, "the bus did not take events; they wait in the outbox");
         if (this.#stopping) break;
+        this.#due = true;
         await sleep(RETRY_PAUSES_MS[Math.min(this.#failures++, RETRY_PAUSES_MS.length - 1)]);
         continue;
       }

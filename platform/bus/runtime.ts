@@ -16,6 +16,8 @@ import { Signer } from "../keys/signer.js";
 import { busMetrics } from "../telemetry/bus-metrics.js";
 import type { CrashPoints } from "./crash-points.js";
 import { Readiness } from "./readiness.js";
+import { sharedOpener } from "./record-opener.js";
+import { type Opened, openRecord } from "./records.js";
 import type { Service } from "./service.js";
 import { ServiceHost, type Shared } from "./service-host.js";
 import { openDatabase, openTransport } from "./storage.js";
@@ -99,6 +101,7 @@ async function assemble(
   const shared: Shared = {
     ...{ db, transport, env, log, metrics, http, keys, clock },
     signer: new Signer(secrets),
+    open: services.length > 1 ? sharedOpener(keys) : (record): Opened => openRecord(keys, record),
     seals: new Seals(secrets),
     policy: () => policy,
     publicUrl: () => publicUrl ?? "",

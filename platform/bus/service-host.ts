@@ -6,6 +6,7 @@ import type { BusMetrics } from "../telemetry/bus-metrics.js";
 import { consumeBatch } from "./consumer.js";
 import type { CrashPoints } from "./crash-points.js";
 import { type OutboxRow, writeOutbox } from "./outbox.js";
+import type { RecordOpener } from "./record-opener.js";
 import { Relay } from "./relay.js";
 import type { Commit, Consumer, Service, ServiceContext } from "./service.js";
 import type { ReceivedRecord, Subscription, Transport } from "./transport.js";
@@ -16,6 +17,7 @@ export interface Shared extends Omit<ServiceContext, "waiters" | "commit" | "con
   transport: Transport;
   busMetrics: BusMetrics;
   reach: CrashPoints;
+  open: RecordOpener;
 }
 
 /** Runs one service: its commits and their relay, its consumer and its background work. */
@@ -31,7 +33,7 @@ export class ServiceHost {
   #consumer?: Consumer;
 
   constructor(service: Service, shared: Shared) {
-    const { transport, busMetrics: _, reach, ...common } = shared;
+    const { transport, busMetrics: _, open: __, reach, ...common } = shared;
     const { db, clock, keys } = common;
     const log = shared.log.child({ service: service.name });
     const signingKey = keys.issue({ role: "service", name: service.name });
@@ -81,9 +83,9 @@ export class ServiceHost {
   }
 
   async #handle(consumer: Consumer, records: ReceivedRecord[]): Promise<void> {
-    const { transport, busMetrics, reach } = this.#shared;
+    const { transport, busMetrics, reach, open } = this.#shared;
     const { name } = this.service;
-    const deadLetters = await consumeBatch(name, this.#context, consumer, records);
+    const deadLetters = await consumeBatch(name, this.#context, consumer, records, open);
     if (deadLetters.length > 0) await transport.publish(deadLetters);
     busMetrics.handled(name, records.length, deadLetters.length);
     reach(`${name}:before-offset`);
@@ -108,7 +110,10 @@ export class ServiceHost {
       return value;
     }, options);
     reach(`${name}:after-commit`);
-    this.relay.send(rows);
+    this.relay.send(
+      rows,
+      events.every(({ unhurried }) => unhurried),
+    );
     // The commit stands whatever these do. Throwing now would have the caller run the work again.
     for (const action of afterwards) {
       try {

@@ -1,5 +1,6 @@
 import pg from "pg";
 import { DatabaseUnavailable } from "./database.js";
+import { parameterEncoder } from "./parameters.js";
 
 /**
  * SQLSTATEs after which the same work may succeed: a lost connection, a deadlock, a full disk, a shutdown or a time-out,
@@ -7,15 +8,17 @@ import { DatabaseUnavailable } from "./database.js";
  */
 const RETRYABLE = /^(08|40|53|57|58|25006|25P03|25P04|55P03)/;
 
-const statementNames = new Map<string, string>();
+const statements = new Map<string, { name: string; encode: ReturnType<typeof parameterEncoder> }>();
 
-function statementName(text: string): string {
-  let name = statementNames.get(text);
-  if (name === undefined) {
-    name = `s${statementNames.size}`;
-    statementNames.set(text, name);
+/** Built from its parts, because `pg` makes a costly copy of a configuration object. */
+function queryOf(text: string, params: readonly unknown[] | undefined): pg.Query {
+  if (!params) return new pg.Query(text);
+  let statement = statements.get(text);
+  if (statement === undefined) {
+    statement = { name: `s${statements.size}`, encode: parameterEncoder(text) };
+    statements.set(text, statement);
   }
-  return name;
+  return Object.assign(new pg.Query(text, statement.encode(params)), { name: statement.name });
 }
 
 export function unavailable(cause: Error): DatabaseUnavailable {
@@ -59,14 +62,15 @@ export class Connection {
 
   /** With `params`, even none, the text is one statement and is prepared. Without, it may be several. */
   send(text: string, params: readonly unknown[] | undefined, reply: Reply): void {
+    const query = queryOf(text, params);
     if (this.unsent++ === 0) this.client.connection.stream.cork();
     this.unanswered++;
-    const statement = params ? { name: statementName(text), text, values: params as unknown[] } : { text };
-    this.client.query(statement, (error, result) => {
+    const callback: Reply = (error, result) => {
       this.unanswered--;
       this.watchdog?.refresh();
       reply(error ? this.classify(error) : undefined, result);
-    });
+    };
+    this.client.query(Object.assign(query, { callback }));
   }
 
   /** Waits for the end of this turn, so that statements issued together leave together. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { UserError } from "../../schemas/user-error.js";
 import type { Database } from "./database.js";
@@ -7,6 +8,7 @@ import { clientConfig, explainRefusal, openSession } from "./postgres-session.js
 
 const SILENCE_LIMIT_MS = 15_000;
 const MAX_UNSENT_NOTIFICATIONS = 10_000;
+const NOTIFY_GAP_MS = 20;
 const EMBEDDED_LOCK = "hashtextextended('escbus embedded mode', 0)";
 
 /**
@@ -19,7 +21,7 @@ const SETUP = `${SESSION_SETTINGS};
   set default_transaction_isolation = 'read committed';
   select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') <> 'remote_apply'`;
 
-/** Notifications take a lock on the whole server as they commit, so those that gather during one statement share the next. */
+/** Notifications take a lock on the whole server as they commit, so those that come soon after one statement share the next. */
 function notifier(pool: Pool, log: Logger): Database["notify"] {
   let channels: string[] = [];
   let payloads: string[] = [];
@@ -37,6 +39,7 @@ function notifier(pool: Pool, log: Logger): Database["notify"] {
           batch,
         )
         .catch((error: Error) => log.debug({ reason: error.message }, "Notifications were not sent"));
+      await sleep(NOTIFY_GAP_MS);
     }
     sending = false;
   }

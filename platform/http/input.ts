@@ -1,5 +1,6 @@
 import type { FastifyRequest } from "fastify";
 import type { z } from "zod";
+import { compiled } from "../../schemas/compiled.js";
 import { Refusal } from "../../schemas/errors.js";
 import { describeIssues } from "../../schemas/issues.js";
 import { jsonFault } from "../../schemas/json-limits.js";
@@ -31,7 +32,7 @@ function readJson(bytes: Buffer | undefined): unknown {
 
 function check(schema: z.ZodType | undefined, value: unknown, whole: string): unknown {
   if (!schema || value instanceof Refusal) return schema && value;
-  const result = schema.safeParse(value);
+  const result = compiled(schema).safeParse(value);
   return result.success ? result.data : new Refusal("invalid_request", describeIssues(result.error, whole));
 }
 

@@ -184,12 +184,14 @@ function logFields({ method, routeOptions, principal, headers }: FastifyRequest)
 }
 
 function callOf<Route extends ApiRoute>(
-  input: Input<Route>,
+  { params, query, body }: Input<Route>,
   request: FastifyRequest,
   reply: FastifyReply,
 ): Call<Route> {
   return {
-    ...input,
+    params,
+    query,
+    body,
     principal: request.principal as Call<Route>["principal"],
     traceparent: traceparentOf(request.headers.traceparent),
     hangUp: (listener) => whenOver(reply, listener),

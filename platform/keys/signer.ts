@@ -1,4 +1,6 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { compiled } from "../../schemas/compiled.js";
 import { GrantClaims } from "../../schemas/grant.js";
 import type { Jwks } from "../../schemas/routes/platform.js";
 import { fingerprint, subkey } from "./derivation.js";
@@ -6,6 +8,7 @@ import type { Secrets } from "./secret.js";
 
 /** RFC 8410: what precedes an Ed25519 seed in PKCS #8. */
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
+const KEPT_GRANT_BYTES = 1024 * 1024;
 const GRANT_TYPE = "escbus-grant+jwt";
 
 interface KeyPair {
@@ -39,11 +42,17 @@ function header(type: string, { kid }: KeyPair): string {
  */
 export class Signer {
   readonly #current: KeyPair;
-  readonly #accepted: KeyPair[];
+  /** By the header of their grants. */
+  readonly #accepted: Map<string, KeyPair>;
+  /** Verifying costs more than the rest of a redemption, and proves nothing new of a token that this process made. */
+  readonly #issued = new LRUCache<string, true>({
+    maxSize: KEPT_GRANT_BYTES,
+    sizeCalculation: (_, token) => token.length,
+  });
 
   constructor([current, ...others]: Secrets) {
     this.#current = keyPair(current);
-    this.#accepted = [this.#current, ...others.map(keyPair)];
+    this.#accepted = new Map([this.#current, ...others.map(keyPair)].map((pair) => [header(GRANT_TYPE, pair), pair]));
   }
 
   sign(type: string, claims: object): string {
@@ -52,25 +61,32 @@ export class Signer {
   }
 
   signGrant(claims: GrantClaims): string {
-    return this.sign(GRANT_TYPE, claims);
+    const token = this.sign(GRANT_TYPE, claims);
+    this.#issued.set(token, true);
+    return token;
   }
 
   /** The claims of a grant that this bus signed. Expiry and use are the caller's to check. */
   verifyGrant(token: string): GrantClaims | undefined {
-    const [head, payload = "", signature = "", ...rest] = token.split(".");
-    const pair = this.#accepted.find((candidate) => header(GRANT_TYPE, candidate) === head);
-    const bytes = Buffer.from(signature, "base64url");
-    // Node's decoder skips what is not base64, so many texts would otherwise stand for one signature.
-    if (!pair || rest.length > 0 || bytes.toString("base64url") !== signature) return undefined;
-    if (!verify(null, Buffer.from(`${head}.${payload}`), pair.publicKey, bytes)) return undefined;
-    return GrantClaims.parse(JSON.parse(Buffer.from(payload, "base64url").toString()));
+    if (!this.#issued.delete(token) && !this.#isSigned(token)) return undefined;
+    const [, payload = ""] = token.split(".");
+    return compiled(GrantClaims).parse(JSON.parse(Buffer.from(payload, "base64url").toString()));
   }
 
   jwks(): Jwks {
-    const keys = this.#accepted.map(({ kid, publicKey }) => {
+    const keys = Array.from(this.#accepted.values(), ({ kid, publicKey }) => {
       const { x = "" } = publicKey.export({ format: "jwk" });
       return { kty: "OKP", crv: "Ed25519", x, kid, alg: "EdDSA", use: "sig" };
     });
     return { keys };
+  }
+
+  #isSigned(token: string): boolean {
+    const [head = "", payload = "", signature = "", ...rest] = token.split(".");
+    const pair = this.#accepted.get(head);
+    const bytes = Buffer.from(signature, "base64url");
+    // Node's decoder skips what is not base64, so many texts would otherwise stand for one signature.
+    if (!pair || rest.length > 0 || bytes.toString("base64url") !== signature) return false;
+    return verify(null, Buffer.from(`${head}.${payload}`), pair.publicKey, bytes);
   }
 }

@@ -10,6 +10,8 @@ import { serveRoutes } from "./routes.js";
 import { purgeEnded } from "./store.js";
 import { migrations } from "./tables.js";
 
+/** No person notices this, and under load it makes one batch of many. */
+const LINGER_MS = 100;
 const RETENTION_INTERVAL_MS = 60_000;
 
 const FOLLOWED = ["escalation-routed", "reminder-due", "vote-recorded", "decision-recorded", "grant-lapsed"] as const;
@@ -27,6 +29,7 @@ export const service: Service<(typeof READS)[number]> = {
     serveRoutes(context, channels);
 
     context.consume({
+      lingerMs: LINGER_MS,
       idempotent: FOLLOWED,
       async handle(tx, events): Promise<void> {
         const reach = channels.reach();

@@ -56,6 +56,18 @@ describe.for(["table", "kafka"])("the %s bus", (bus) => {
       });
     });
 
+    it("an unhurried event goes out by itself, keeps its place in the order, and is sent at a stop", async () => {
+      const emit = (id, unhurried) => probe.commit(async (tx) => tx.emit({ ...reminder(`calm-${id}`), unhurried }));
+      await emit(1, true);
+      await expect.poll(() => sent("calm-1")).toHaveLength(1);
+      await emit(2, true);
+      await emit(3, false);
+      await emit(4, true);
+      await probe.restart();
+      const ids = (await probe.read("reminder-due")).map(({ value }) => JSON.parse(value).id);
+      expect(ids.filter((id) => id.startsWith("calm-"))).toEqual(["calm-1", "calm-2", "calm-3", "calm-4"]);
+    });
+
     it("a transaction that fails sends nothing", async () => {
       const failing = probe.commit(async (tx) => {
         tx.emit(reminder("undone"));

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { sharedOpener } from "../../platform/bus/record-opener.js";
 import { openRecord, signedRecord } from "../../platform/bus/records.js";
 import { Keyring, keyIdOf } from "../../platform/keys/keyring.js";
 import { Seals } from "../../platform/keys/seals.js";
@@ -39,6 +40,7 @@ it("refuses a grant after any edit", () => {
     ...{ mandate: { id: "m", version: digest }, iat: 1, exp: 2 },
   };
   expect(signer.verifyGrant(signer.signGrant(claims))).toEqual(claims);
+  expect(new Signer(SECRETS).verifyGrant(signer.signGrant(claims))).toEqual(claims);
   expect(signer.verifyGrant(signer.sign("escbus-checkpoint+jwt", claims))).toBeUndefined();
   holds(edited(signer.signGrant(claims)), (grant) => signer.verifyGrant(grant) === undefined);
 });
@@ -98,6 +100,21 @@ describe("a record", () => {
       expect(openRecord(keys, signed(json({ traceparent })))).toEqual({ event: { name: "run-started", ...envelope } });
     });
   });
+});
+
+it("opens a service's record once for a process, but not on another topic or once its key is revoked", () => {
+  const revoked = [];
+  const open = sharedOpener(new Keyring(SECRETS, () => revoked));
+  const key = keys.issue({ role: "service", name: "gate" });
+  const head = { specversion: "1.0", type: "escbus.run-started.v1", id: "1", source: "agent:a" };
+  const value = Buffer.from(JSON.stringify({ ...head, time: "2030-01-01T00:00:00Z", data: { run: "r", level: "L1" } }));
+  const record = signedRecord(key, { topic: "run-started", key: null, value });
+  const { event } = open(record);
+  expect(event.data).toEqual({ run: "r", level: "L1" });
+  expect(open({ ...record }).event).toBe(event);
+  expect(open({ ...record, topic: "unit-finished" }).reason).toMatch(/^unreadable/);
+  revoked.push(keyIdOf(key));
+  expect(open(record).reason).toMatch(/^bad signature/);
 });
 
 it("takes a traceparent only in the form of version 00, with ids that are not zero", () => {

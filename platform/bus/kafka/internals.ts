@@ -53,6 +53,7 @@ interface Encoder {
   writeInt16(value: number): Encoder;
   writeInt32(value: number): Encoder;
   writeString(value: string | null): Encoder;
+  writeBuffer(value: Buffer): Encoder;
   writeBytes(value: Buffer): Encoder;
 }
 
@@ -66,7 +67,6 @@ export const crc32c: (bytes: Buffer) => number = require("kafkajs/src/protocol/r
 /** It throws the first error that any partition reports. */
 export const produceResponse: Response<unknown> = require("kafkajs/src/protocol/requests/produce/v7/response");
 export const Decoder: new (buffer: Buffer) => Decoder = require("kafkajs/src/protocol/decoder");
-export const fetchRequest: (options: object) => object = require("kafkajs/src/protocol/requests/fetch/v11/request");
 export const errorFromCode: (code: number) => Error = require("kafkajs/src/protocol/error").createErrorFromCode;
 
 export function createCluster(config: KafkaConfig): RawCluster {

@@ -75,7 +75,14 @@ export function redeem(
   const { escalation_id, digest, basis } = claims;
   return {
     grant,
-    events: [{ ...cause, name: "grant-redeemed", data: { ...subject, escalation_id, digest, basis, by } }],
+    events: [
+      {
+        ...cause,
+        name: "grant-redeemed",
+        unhurried: !escalation_id,
+        data: { ...subject, escalation_id, digest, basis, by },
+      },
+    ],
   };
 }
 
@@ -88,9 +95,11 @@ export function reportOutcome(stored: GrantRecord, outcome: OutcomeBody, by: str
   }
   const { cause, subject } = about(stored);
   const data = { ...subject, ...outcome, digest: stored.claims?.digest ?? "", by, settles: earlier ? true : undefined };
+  // The gate acts only on an unknown outcome, and on the one that settles it.
+  const unhurried = !earlier && outcome.result !== "unknown";
   return {
     grant: { ...stored, outcome: { ...outcome, at: now.toISOString() } },
-    events: [{ ...cause, name: "outcome-reported", id: `${cause.id}:${outcome.result}`, data }],
+    events: [{ ...cause, name: "outcome-reported", id: `${cause.id}:${outcome.result}`, unhurried, data }],
   };
 }
 

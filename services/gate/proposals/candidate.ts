@@ -44,7 +44,9 @@ export function toCandidate(
   const proposal = maskSecrets(policy, given);
   const subject = subjectOf(agent, proposal, digest, verdict);
   return {
-    ...submission,
+    agent,
+    via: submission.via,
+    traceparent: submission.traceparent,
     proposal,
     id: proposal.id,
     digest,

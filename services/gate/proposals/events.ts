@@ -26,25 +26,42 @@ export function eventsOf(
   const { agent, proposal, digest, facts, traceparent } = candidate;
   const { clause, tool, claims } = candidate.judgement;
   const { policy, publicUrl, now } = occasion;
-  const cause = { id: derivedId(agent, proposal.id), key: agent, traceparent };
-  const judged = { agent, proposal, digest, verdict, facts };
+  const id = derivedId(agent, proposal.id);
+  const cause = { id, key: agent, traceparent };
+  const unhurried = candidate.via === "http";
   const events: NewEvent[] = [];
 
   if (candidate.via === "http") {
-    events.push({ ...cause, name: "action-proposed", id: proposal.id, source: `agent:${agent}`, data: proposal });
+    const source = `agent:${agent}`;
+    events.push({
+      name: "action-proposed",
+      id: proposal.id,
+      key: agent,
+      source,
+      traceparent,
+      unhurried,
+      data: proposal,
+    });
   }
   events.push({
-    ...cause,
     name: "action-evaluated",
+    id,
+    key: agent,
+    traceparent,
+    unhurried,
     data: {
-      ...judged,
+      agent,
+      proposal,
+      digest,
+      verdict,
+      facts,
       escalation_id: entry?.id,
       duplicate_of: duplicateOf,
       claims: claims.length > 0 ? claims : undefined,
     },
   });
   if (verdict.outcome === "permit" && clause?.spot_check && occasion.random() < clause.spot_check) {
-    const data = { id: `chk_${cause.id}`, grant_id: grantIdOf(agent, proposal.id), ...judged };
+    const data = { id: `chk_${id}`, grant_id: grantIdOf(agent, proposal.id), agent, proposal, digest, verdict, facts };
     events.push({ ...cause, name: "spot-check-requested", data });
   }
   if (entry) {
