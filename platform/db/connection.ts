@@ -4,9 +4,9 @@ import { parameterEncoder } from "./parameters.js";
 
 /**
  * SQLSTATEs after which the same work may succeed: a lost connection, a deadlock, a full disk, a shutdown or a time-out,
- * an I/O error, a standby after a failover, and a lock that could not be had.
+ * an I/O error, a standby after a failover, and a lock that could not be had. A disk quota comes as an internal error.
  */
-const RETRYABLE = /^(08|40|53|57|58|25006|25P03|25P04|55P03)/;
+const RETRYABLE = /^(08|40|53|57|58|XX|25006|25P03|25P04|55P03)/;
 
 const statements = new Map<string, { name: string; encode: ReturnType<typeof parameterEncoder> }>();
 

@@ -4,6 +4,9 @@ import { createLog } from "../../dist/platform/telemetry/log.js";
 import { SERVICE_NAMES } from "../../dist/schemas/roles.js";
 import { startServices } from "../../dist/services/main.js";
 
+// A limit on the size of files stands in for a full disk, which sends no signal.
+process.on("SIGXFSZ", () => {});
+
 let armed = {};
 process.on("SIGUSR2", () => {
   armed = JSON.parse(readFileSync("crash-at", "utf8"));
