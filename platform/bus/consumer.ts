@@ -1,33 +1,15 @@
 import type { BusEvent, NewEvent } from "../../schemas/events/envelope.js";
 import { KEY_ID_HEADER } from "../../schemas/events/envelope.js";
-import { derivedId } from "../../schemas/ids.js";
 import { isolatingFaults } from "../db/isolate.js";
 import { toDeadLetter } from "./dead-letters.js";
 import type { RecordOpener } from "./record-opener.js";
-import type { Commit, Consumer, ServiceContext } from "./service.js";
+import { unseen } from "./seen.js";
+import type { Consumer, ServiceContext } from "./service.js";
 import type { BusRecord, ReceivedRecord } from "./transport.js";
 
 interface Arrival {
   record: ReceivedRecord;
   event: BusEvent;
-}
-
-/** Drops the events that this service has handled before, and marks the rest in the transaction that handles them. */
-async function unseen(tx: Commit, service: string, consumer: Consumer, events: BusEvent[]): Promise<BusEvent[]> {
-  const ids = events.map(({ source, name, id }) =>
-    consumer.idempotent?.includes(name) ? undefined : derivedId(source, name, id),
-  );
-  const checked = ids.filter((id) => id !== undefined);
-  if (checked.length === 0) return events;
-  const rows = await tx.query<{ id: string }>(
-    `insert into "${service}".seen select unnest($1::uuid[]) on conflict do nothing returning replace(id::text, '-', '') as id`,
-    [checked.sort()],
-  );
-  const fresh = new Set(rows.map(({ id }) => id));
-  return events.filter((_, index) => {
-    const id = ids[index];
-    return id === undefined || fresh.delete(id);
-  });
 }
 
 /** Handles one batch of records for a service, and returns those that it could not use, as dead letters. */
@@ -68,8 +50,8 @@ export async function consumeBatch(
         const events = await unseen(
           tx,
           service,
-          consumer,
           batch.map(({ event }) => event),
+          consumer.idempotent,
         );
         if (events.length > 0) await consumer.handle(tx, events);
       }),

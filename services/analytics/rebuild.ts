@@ -1,6 +1,6 @@
+import { unseen } from "../../platform/bus/seen.js";
 import type { Database, Transaction } from "../../platform/db/database.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
-import { derivedId } from "../../schemas/ids.js";
 import { UserError } from "../../schemas/user-error.js";
 import { READS, type Reads } from "./counting/batch.js";
 import { ingest } from "./ingest.js";
@@ -35,15 +35,8 @@ export interface Rebuilt {
 
 /** Marks them as the bus does, so that those which it delivers later are known as repeats. */
 async function count(tx: Transaction, events: readonly BusEvent<Reads>[]): Promise<number> {
-  const byId = new Map(events.map((event) => [derivedId(event.source, event.name, event.id), event]));
-  const fresh = await tx.query<{ id: string }>(
-    "insert into analytics.seen select unnest($1::uuid[]) on conflict do nothing returning replace(id::text, '-', '') as id",
-    [[...byId.keys()]],
-  );
-  await ingest(
-    tx,
-    fresh.flatMap(({ id }) => byId.get(id) ?? []),
-  );
+  const fresh = await unseen(tx, "analytics", events);
+  await ingest(tx, fresh);
   return fresh.length;
 }
 

@@ -13,6 +13,7 @@ interface Options {
   faults?: number;
   proposals?: number;
   rate: number;
+  slow: number;
   only?: Kind[];
   light?: boolean;
   sabotage?: string[] | true;
@@ -37,6 +38,7 @@ async function trySound(servers: Servers, options: Options): Promise<boolean> {
     plans,
     proposals,
     rate,
+    slowMs: options.slow * 1000,
     mix: FLEET_MIX,
     roundTrips: true,
     patienceMs: 90_000,
@@ -69,6 +71,7 @@ const options = new Command("npm run chaos --")
   .option("--faults <n>", `in all (default: ${FAULTS_A_SEED} a seed)`, wholeNumber(0, 100_000))
   .option("--proposals <n>", `in all, at least (default: ${PROPOSALS_A_SEED} a seed)`, wholeNumber(0, 1e6))
   .option("--rate <n>", "errands begun a second", wholeNumber(4, 10_000), 100)
+  .option("--slow <seconds>", "an errand that takes longer counts as held up by a fault", wholeNumber(1, 30), 8)
   .addOption(new Option("--only <kind...>", "only these kinds of fault").choices(Object.keys(KINDS)))
   .addOption(new Option("--light", "one broker and no registry").conflicts("only"))
   .addOption(

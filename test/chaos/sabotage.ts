@@ -76,7 +76,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
     ],
   },
   "repeats-not-dropped": {
-    file: "platform/bus/consumer.js",
+    file: "platform/bus/seen.js",
     find: "fresh.delete(id)",
     put: "true",
     law: "8",

@@ -63,6 +63,14 @@ it("case 1: a worker step notifies nobody and leaves the rate alone; asking a pe
   await expect.poll(messages).toEqual([asked.escalation.id]);
 });
 
+it("counts a step in each of two runs that give it the same id", async () => {
+  const worker = agent();
+  const step = { id: "1", type: "worker-stepped", unit: "u", from: "a", to: "b", reason: "stall" };
+  for (const run of ["one", "one", "two"]) await ok(worker.post(`/v1/runs/${run}/events`, step), 202);
+  await expect.poll(() => analytics(`runs/${worker.name}/two`)).toMatchObject({ units: [{ steps: 1 }] });
+  expect(await summary(worker)).toMatchObject({ worker_steps: 2 });
+});
+
 it("case 2: the cloud is permitted only when all three conditions hold, and is counted apart", async () => {
   const worker = agent("worker");
   const all = { unit: "u", value: "must_have", local_stalled: true, decomposition_exhausted: true };

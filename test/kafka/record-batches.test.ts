@@ -2,6 +2,8 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import createRecord from "kafkajs/src/protocol/recordBatch/record/v0/index.js";
 import batches from "kafkajs/src/protocol/recordBatch/v0/index.js";
+import lz4 from "lz4-napi";
+import snappy from "snappyjs";
 import { describe, expect, it } from "vitest";
 import { AT, decodeBatches } from "../../platform/bus/kafka/record-batches.js";
 
@@ -18,6 +20,25 @@ function withBody(batch, codec, body) {
   return changed;
 }
 
+function asJavaWritesSnappy(bytes) {
+  const parts = [Buffer.from("82534e41505059000000000100000001", "hex")];
+  for (let at = 0; at < bytes.length; at += 32_768) {
+    const chunk = snappy.compress(bytes.subarray(at, at + 32_768));
+    const length = Buffer.alloc(4);
+    length.writeUInt32BE(chunk.length);
+    parts.push(length, chunk);
+  }
+  return Buffer.concat(parts);
+}
+
+const COMPRESSORS = {
+  gzip: [1, (bytes) => gzipSync(bytes, { level: 1 })],
+  snappy: [2, (bytes) => snappy.compress(bytes)],
+  "Java's snappy": [2, asJavaWritesSnappy],
+  lz4: [3, (bytes) => lz4.compressFrameSync(bytes)],
+  "lz4 with checksums": [3, (bytes) => lz4.compressFrameSync(bytes, { contentChecksum: true, blockChecksums: true })],
+};
+
 async function decode(parts, from = 0) {
   const { records, nextOffset } = await decodeBatches(Buffer.concat(parts), from);
   const shown = records.map(({ value, headers }) => (headers["escbus-unreadable-batch"] ? "unreadable" : `${value}`));
@@ -33,12 +54,12 @@ describe("decoding fetched batches", () => {
     ]);
   });
 
-  it("does not inflate a batch past 64 MiB", async () => {
-    const huge = await batchOf(0, Buffer.alloc(65 * 1024 * 1024));
-    expect(await decode([withBody(huge, 1, gzipSync(huge.subarray(AT.records), { level: 1 }))])).toEqual([
-      ["unreadable"],
-      1,
-    ]);
+  it.for(Object.keys(COMPRESSORS))("reads a batch in %s, unless it inflates past 64 MiB", async (name) => {
+    const [codec, compress] = COMPRESSORS[name];
+    const text = "word ".repeat(40_000);
+    const plain = [await batchOf(0, Buffer.alloc(65 * 1024 * 1024)), await batchOf(1, text)];
+    const parts = plain.map((batch) => withBody(batch, codec, compress(batch.subarray(AT.records))));
+    expect(await decode(parts)).toEqual([["unreadable", text], 2]);
   });
 
   it("skips what comes before the offset, and leaves a batch that was cut anywhere for the next fetch", async () => {

@@ -1,11 +1,6 @@
-import { createRequire } from "node:module";
-import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
+import { CODECS, MAX_INFLATED_BYTES } from "./codecs.js";
 import { Decoder } from "./internals.js";
 
-const require = createRequire(import.meta.url);
-
-const MAX_INFLATED_BYTES = 64 * 1024 * 1024;
 const CODEC_BITS = 0x07;
 const CONTROL_BIT = 0x20;
 /** Where each field of a batch's header begins, in Kafka's record format 2. */
@@ -29,27 +24,6 @@ export interface StoredRecord {
   value: Buffer;
   headers: Record<string, string>;
 }
-
-function unzstd(bytes: Buffer): Buffer {
-  const { Decompress }: typeof import("fzstd") = require("fzstd");
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  new Decompress((chunk) => {
-    size += chunk.length;
-    if (size > MAX_INFLATED_BYTES) throw new RangeError("The batch is too large once decompressed");
-    chunks.push(chunk);
-  }).push(bytes, true);
-  return Buffer.concat(chunks);
-}
-
-/** By their numbers in the protocol. Only other people's clients compress, so each loads when it is first met. */
-const CODECS: ((bytes: Buffer) => Buffer | Promise<Buffer>)[] = [
-  (bytes) => bytes,
-  (bytes) => promisify(gunzip)(bytes, { maxOutputLength: MAX_INFLATED_BYTES }),
-  (bytes) => require("kafkajs-snappy")().decompress(bytes),
-  (bytes) => require("lz4-napi").decompressFrame(bytes),
-  unzstd,
-];
 
 async function decodeBatch(batch: Buffer, firstOffset: number, firstTimestampMs: number): Promise<StoredRecord[]> {
   const codec = batch.readInt16BE(AT.attributes) & CODEC_BITS;
