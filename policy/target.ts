@@ -4,7 +4,7 @@ import type { TextTest } from "./glob.js";
 
 const DRIVE = /^[A-Za-z]:[\\/]/;
 
-export function isAbsolutePath(path: string): boolean {
+function isAbsolutePath(path: string): boolean {
   return path.startsWith("/") || path.startsWith("~") || DRIVE.test(path);
 }
 

@@ -17,7 +17,7 @@ const Sha256 = z.string().regex(/^[0-9a-f]{64}$/);
 export const AuditEvent = z.object({ ...Envelope.shape, type: z.string(), data: JsonObject });
 export type AuditEvent = z.infer<typeof AuditEvent>;
 
-export const EventRow = z.object({
+const EventRow = z.object({
   seq: z.int().describe("Its place in the chain, from 1."),
   at: Time.describe("When the audit recorded it."),
   name: z.string(),
@@ -27,7 +27,7 @@ export const EventRow = z.object({
 });
 export type EventRow = z.infer<typeof EventRow>;
 
-export const CheckpointRow = z.object({ checkpoint: z.string().describe("An EdDSA JWT.") });
+const CheckpointRow = z.object({ checkpoint: z.string().describe("An EdDSA JWT.") });
 
 /** One line of an export. */
 export const ExportRow = z.union([EventRow, CheckpointRow]);

@@ -56,7 +56,7 @@ export const FAIL_CLOSED_CODES = [
   "internal_fault",
 ] as const;
 
-export const HISTORY_DENIAL_CODES = [
+const HISTORY_DENIAL_CODES = [
   "duplicate",
   "recently_rejected",
   "held_by_escalation",

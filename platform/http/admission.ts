@@ -3,7 +3,7 @@ import { Refusal } from "../../schemas/errors.js";
 const MIB = 1024 * 1024;
 
 /** For the whole process, and for each key: one that floods is refused long before the others are. */
-export const ADMISSION_LIMITS = {
+const ADMISSION_LIMITS = {
   all: { requests: 20_000, bytes: 96 * MIB },
   key: { requests: 1000, bytes: 24 * MIB },
 };

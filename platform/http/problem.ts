@@ -4,7 +4,7 @@ import { ERROR_STATUS, type ProblemDocument, Refusal } from "../../schemas/error
 import { MAX_BODY_BYTES } from "../../schemas/json-limits.js";
 import { DatabaseUnavailable } from "../db/database.js";
 
-export function problemDocument({ code, detail }: Refusal): ProblemDocument {
+function problemDocument({ code, detail }: Refusal): ProblemDocument {
   const status = ERROR_STATUS[code];
   return { type: "about:blank", title: STATUS_CODES[status] ?? "", status, code, detail };
 }

@@ -4,7 +4,7 @@ import { JsonObject } from "../../schemas/primitives.js";
 
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
-export const INVALID_PARAMS = -32602;
+const INVALID_PARAMS = -32602;
 
 export const Id = z.union([z.string(), z.int()]);
 export type Id = z.infer<typeof Id>;

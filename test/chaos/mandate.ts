@@ -2,8 +2,8 @@ import { renameSync, writeFileSync } from "node:fs";
 import type { Action, Proposal } from "./history.js";
 
 export const SECRET = "a-secret-for-fault-runs-0123456789abcdef";
-export const FINANCE = ["dana", "lee", "kim"];
-export const ETHICS = "eve";
+const FINANCE = ["dana", "lee", "kim"];
+const ETHICS = "eve";
 export const TIPS_A_RECIPIENT = 3;
 const TWO_PEOPLE_FROM = 1000;
 /** The notifier gathers a flood into digests, so mail that must go out at once is spread over this many people. */

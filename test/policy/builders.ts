@@ -18,7 +18,7 @@ export const TOOLS = {
 
 export const route = (id, match, more = {}) => ({ id, match, tiers: [{ reviewers: ["dana"], wait: "1h" }], ...more });
 
-export function configWith(clauses, { mandate = {}, ...rest } = {}) {
+function configWith(clauses, { mandate = {}, ...rest } = {}) {
   return {
     tools: TOOLS,
     mandates: [{ mandate_id: "m", agents: ["a-*"], default: "escalate", clauses, ...mandate }],

@@ -3,7 +3,7 @@ import { chromium } from "playwright-core";
 import { chromiumPath } from "./servers/index.js";
 
 export const PHONE = { width: 390, height: 844 };
-export const DESKTOP = { width: 1280, height: 800 };
+const DESKTOP = { width: 1280, height: 800 };
 
 export async function launchBrowser() {
   return chromium.launch({ executablePath: await chromiumPath() });

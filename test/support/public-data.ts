@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** Recorded tool calls from public benchmarks. They are not ours to ship; docs/development.md says where they come from. */
+/** Recorded tool calls from public benchmarks. They are not ours to ship; docs/replay.md says where they come from. */
 export const PUBLIC_DATA = process.env.ESCBUS_PUBLIC_DATA ?? join(import.meta.dirname, "../../../shared/data");
 
 /** The path of one file of public data, or a skip of the calling test, with the reason. */

@@ -39,7 +39,7 @@ export interface Mark {
   until: Date;
 }
 
-export const LIVE = new Date("9999-01-01T00:00:00Z");
+const LIVE = new Date("9999-01-01T00:00:00Z");
 
 /** The keys of history for one subject, in its agent's own history or in its whole mandate's. */
 export function keysOf(subject: Subject, shared: boolean): Record<"hold" | "follow" | "action", string> {

@@ -47,7 +47,6 @@ function first(name: ServerName): (context?: Skippable) => Promise<string> {
 export const kafkaBrokers = first("kafka");
 export const registryUrl = first("registry");
 export const chromiumPath = first("chromium");
-export const nginxPath = first("nginx");
 export const composePath = first("compose");
 /** A Python that has confluent-kafka and schemathesis. */
 export const pythonPath = first("python");
