@@ -3,6 +3,7 @@ import { Argument, program } from "commander";
 import { removeFolder, scratchFolder } from "../test/support/servers/process.js";
 import { analyticsGrowth } from "./analytics-growth.js";
 import { evaluation, overHttp, peers } from "./comparison.js";
+import { cost } from "./cost.js";
 import { embedded, idle } from "./footprint.js";
 import { fillingWindow, growth, waiting } from "./growth.js";
 import { hookStart } from "./hook-start.js";
@@ -20,6 +21,7 @@ const SUITES: Record<string, Suite> = {
   embedded,
   hook: hookStart,
   replicas: twoReplicas,
+  cost,
   window: fillingWindow,
   waiting,
   growth,

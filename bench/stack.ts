@@ -94,7 +94,7 @@ export function serve({ folder }: Stack, env: NodeJS.ProcessEnv, ...args: string
 }
 
 /** From /proc, so on Linux only. */
-export function usageOf({ pid }: ServerProcess): { cpuS: number; residentMb: number; peakMb: number } {
+export function usageOf({ pid }: { pid: number }): { cpuS: number; residentMb: number; peakMb: number } {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
   const status = readFileSync(`/proc/${pid}/status`, "utf8");
   const mb = (field: string): number => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;

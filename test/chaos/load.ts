@@ -14,7 +14,7 @@ export interface LoadOptions {
   /** Errands a second. */
   rate: number;
   mix: readonly Errand[];
-  /** Adds two round trips a second. They need a mail server. */
+  /** Adds two round trips a second, so that a fault in any service holds something up. They need a mail server. */
   roundTrips?: boolean;
   /** An errand that takes longer counts as held up. */
   slowMs?: number;

@@ -15,6 +15,7 @@ interface Options {
   rate: number;
   slow: number;
   only?: Kind[];
+  recovery?: boolean;
   light?: boolean;
   sabotage?: string[] | true;
 }
@@ -40,8 +41,8 @@ async function trySound(servers: Servers, options: Options): Promise<boolean> {
     rate,
     slowMs: options.slow * 1000,
     mix: FLEET_MIX,
-    roundTrips: true,
-    patienceMs: 90_000,
+    roundTrips: options.recovery,
+    patienceMs: 300_000,
     say,
   });
   console.log(`\n${tables(result, seeds)}\n`);
@@ -70,7 +71,13 @@ const options = new Command("npm run chaos --")
   .option("--seeds <n>", "how many seeds", wholeNumber(1, 1000), 20)
   .option("--faults <n>", `in all (default: ${FAULTS_A_SEED} a seed)`, wholeNumber(0, 100_000))
   .option("--proposals <n>", `in all, at least (default: ${PROPOSALS_A_SEED} a seed)`, wholeNumber(0, 1e6))
-  .option("--rate <n>", "errands begun a second", wholeNumber(4, 10_000), 100)
+  .option("--rate <n>", "errands begun a second", wholeNumber(4, 10_000), 72)
+  .addOption(
+    new Option("--recovery", "under a light load, wait for recovery after each fault, and time it").implies({
+      rate: 8,
+      proposals: 0,
+    }),
+  )
   .option("--slow <seconds>", "an errand that takes longer counts as held up by a fault", wholeNumber(1, 30), 8)
   .addOption(new Option("--only <kind...>", "only these kinds of fault").choices(Object.keys(KINDS)))
   .addOption(new Option("--light", "one broker and no registry").conflicts("only"))

@@ -7,7 +7,7 @@ import type { Result } from "./run.js";
 const SEVERAL = "three at once";
 const EXAMPLES = 3;
 
-const seconds = (ms: number): string => (Number.isFinite(ms) ? `${(ms / 1000).toFixed(1)} s` : "not recovered");
+export const seconds = (ms: number): string => (Number.isFinite(ms) ? `${(ms / 1000).toFixed(1)} s` : "not recovered");
 const table = (head: string[], rows: unknown[][]): string =>
   [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 
@@ -34,11 +34,11 @@ export function tables({ history: { traces, steps, audit }, violations, recoveri
   };
   const byKind = groupBy(recoveries, ({ step }) => (step.length > 1 ? SEVERAL : step[0]?.kind));
   const rows = [...Object.keys(KINDS), SEVERAL].flatMap((kind) => {
-    const times = byKind.get(kind as typeof SEVERAL)?.map(({ ms }) => ms);
-    return times ? [[kind, times.length, seconds(median(times)), seconds(Math.max(...times))]] : [];
+    const times = byKind.get(kind as typeof SEVERAL)?.flatMap(({ ms }) => ms ?? []);
+    return times?.length ? [[kind, times.length, seconds(median(times)), seconds(Math.max(...times))]] : [];
   });
   return [
     table(Object.keys(totals), [Object.values(totals).map((count) => count.toLocaleString("en"))]),
-    table(["Fault", "Times", "Median recovery", "Longest"], rows),
+    ...(rows.length > 0 ? [table(["Fault", "Times", "Median recovery", "Longest"], rows)] : []),
   ].join("\n\n");
 }

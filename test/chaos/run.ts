@@ -12,6 +12,7 @@ import type { World } from "./journey.js";
 import { check, type Violation } from "./laws.js";
 import { Load, type LoadOptions } from "./load.js";
 import { describe, type Step } from "./plan.js";
+import { seconds } from "./report.js";
 import { copyProduct, type Sabotage } from "./sabotage.js";
 import type { Servers } from "./servers.js";
 
@@ -26,7 +27,7 @@ export interface RunOptions extends LoadOptions {
 
 export interface Recovery {
   step: Step;
-  ms: number;
+  ms?: number;
 }
 
 export interface Result {
@@ -37,25 +38,32 @@ export interface Result {
   folder: string;
 }
 
-async function shake(stage: Stage, world: World, load: Load, { plans, say }: RunOptions): Promise<Recovery[]> {
+/** With round trips, each step waits for recovery, and times it. Without, the steps are spread over the proposals. */
+async function shake(stage: Stage, world: World, load: Load, options: RunOptions): Promise<Recovery[]> {
+  const { plans, proposals, roundTrips, say } = options;
   const { traces, troubles } = world.seen;
+  const steps = plans.flatMap(({ seed, steps }) => steps.map((step) => ({ seed, step })));
   const recoveries: Recovery[] = [];
   await load.recoveryMs(Date.now() + 1000);
-  for (const { seed, steps } of plans) {
+  for (const [index, { seed, step }] of steps.entries()) {
+    if (!roundTrips) await untilProposed(world, (proposals * index) / steps.length);
+    if (troubles.length > 0) break;
     load.seed = seed;
-    for (const step of steps) {
-      if (troubles.length > 0) return recoveries;
-      const aftermaths = await Promise.all(step.map((fault) => inflict(stage, fault)));
-      const ms = await load.recoveryMs(Math.max(...aftermaths.map(({ endedAt }) => endedAt)));
-      recoveries.push({ step, ms });
-      const outcome = Number.isFinite(ms) ? `recovered in ${(ms / 1000).toFixed(1)} s` : "not recovered";
-      say(`seed ${seed}, ${traces.length} proposals: ${step.map(describe).join(" + ")}: ${outcome}`);
-      for (const { repair } of aftermaths) await repair?.().then(() => load.recoveryMs(Date.now() - 500));
-      for (const { process, folder } of stage.fleet.replicas)
-        if (!process.running) troubles.push(`a process ended by itself: see ${folder}`);
-    }
+    const aftermaths = await Promise.all(step.map((fault) => inflict(stage, fault)));
+    const ms = roundTrips ? await load.recoveryMs(Math.max(...aftermaths.map(({ endedAt }) => endedAt))) : undefined;
+    recoveries.push({ step, ms });
+    say(
+      `seed ${seed}, ${traces.length} proposals: ${step.map(describe).join(" + ")}${ms === undefined ? "" : `: ${seconds(ms)}`}`,
+    );
+    for (const { repair } of aftermaths) await repair?.().then(() => roundTrips && load.recoveryMs(Date.now() - 500));
+    for (const { process, folder } of stage.fleet.replicas)
+      if (!process.running) troubles.push(`a process ended by itself: see ${folder}`);
   }
   return recoveries;
+}
+
+async function untilProposed({ seen }: World, count: number): Promise<void> {
+  while (seen.traces.length < count && seen.troubles.length === 0) await sleep(100);
 }
 
 /** One fleet, through every seed. The history is checked once, whole, so harm that shows late is found too. */
@@ -76,7 +84,7 @@ export async function runChaos(servers: Servers, options: RunOptions): Promise<R
     let recoveries: Recovery[];
     try {
       recoveries = await shake({ servers, fleet, client }, world, load, options);
-      while (traces.length < proposals && troubles.length === 0) await sleep(100);
+      await untilProposed(world, proposals);
     } finally {
       await load.finish();
     }
