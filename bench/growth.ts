@@ -1,4 +1,3 @@
-import { auditExport } from "./audit-export.js";
 import { Fleet, WORKLOADS } from "./fleet.js";
 import { CROWD, measure, repeat } from "./load.js";
 import { type Figures, provision, type Stack, serve, usageOf } from "./stack.js";
@@ -9,8 +8,7 @@ const WAITING_AGENTS = 5000;
 
 /** The store is filled through the running bus. Each size is measured by a new process. */
 export async function growth(stack: Stack): Promise<Figures> {
-  const env = await provision(stack);
-  const bus = await serve(stack, env);
+  const bus = await serve(stack, await provision(stack));
   const fleet = new Fleet(bus.url);
   const figures: Figures = {};
   for (const times of [1, 10]) {
@@ -19,8 +17,8 @@ export async function growth(stack: Stack): Promise<Figures> {
     await repeat(USUAL.proposals * times - fleet.proposals, fleet.verdict);
     await fleet.settle();
     await bus.kill();
-    const found = await auditExport(stack, env);
     await bus.restart();
+    const found: Figures = {};
     for (const workload of WORKLOADS) {
       await measure(fleet[workload], { clients: CROWD, seconds: stack.seconds });
       found[`${workload}s a second`] = (

@@ -2,6 +2,7 @@ import { cpus, totalmem } from "node:os";
 import { Argument, program } from "commander";
 import { removeFolder, scratchFolder } from "../test/support/servers/process.js";
 import { analyticsGrowth } from "./analytics-growth.js";
+import { auditGrowth } from "./audit-growth.js";
 import { evaluation, overHttp, peers } from "./comparison.js";
 import { cost } from "./cost.js";
 import { embedded, idle } from "./footprint.js";
@@ -26,6 +27,7 @@ const SUITES: Record<string, Suite> = {
   waiting,
   growth,
   analytics: analyticsGrowth,
+  audit: auditGrowth,
 };
 
 program
