@@ -3,7 +3,7 @@ import { derivedId } from "../../schemas/ids.js";
 import type { Queryable } from "../db/database.js";
 
 /** An agent may well number each run's events from one. */
-function identityOf(event: BusEvent): string {
+export function identityOf(event: BusEvent): string {
   const { source, name, id } = event;
   const ofRun = event.name === "run-started" || event.name === "worker-stepped" || event.name === "unit-finished";
   return ofRun ? derivedId(source, name, id, event.data.run) : derivedId(source, name, id);

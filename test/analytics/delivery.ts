@@ -1,5 +1,5 @@
 import { afterAll, beforeEach, expect, vi } from "vitest";
-import { derivedId } from "../../schemas/ids.js";
+import { identityOf } from "../../platform/bus/seen.js";
 import { startBus } from "../support/bus.js";
 import { CONFIG } from "./history.js";
 
@@ -25,7 +25,7 @@ export async function deliver(bus, events) {
     while (events[end]?.source === events[start].source) end++;
     await bus.publish(events[start].source, ...events.slice(start, end));
   }
-  const ids = [...new Set(events.map(({ source, name, id }) => derivedId(source, name, id)))];
+  const ids = [...new Set(events.map(identityOf))];
   const taken = () => bus.runtime.db.query("select from analytics.seen where id = any($1::uuid[])", [ids]);
   await vi.waitUntil(async () => (await taken()).length === ids.length, { timeout: 30_000 });
 }
