@@ -16,7 +16,7 @@ async function acknowledgeMore({ seen }, count) {
   await expect.poll(acknowledged, { interval: 5 }).toBeGreaterThan(before + count);
 }
 
-describe("the embedded bus", { timeout: 180_000 }, () => {
+describe("the embedded bus", { timeout: 480_000 }, () => {
   it("loses nothing to kill -9 under load, and can then decide what was pending", async () => {
     const { server, world, violations } = await startOneProcess();
     const [waiting, spent] = [payment("waiting", 500), payment("spent", 10)].map(

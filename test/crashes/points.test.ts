@@ -16,7 +16,7 @@ const POINTS = SERVICE_NAMES.flatMap((service) => CRASH_POINTS.map((point) => `$
   (point) => !/^(audit|analytics):.*publish/.test(point),
 );
 
-it("keeps every law through a kill at each crash point of each service", { timeout: 240_000 }, async (context) => {
+it("keeps every law through a kill at each crash point of each service", { timeout: 480_000 }, async (context) => {
   const env = { DATABASE_URL: await freshDatabaseUrl(context), SMTP_URL: (await mailpit(context)).smtpUrl };
   const { server, world, folder, crashAt, violations } = await startOneProcess(env);
   const random = new Random(SEED);

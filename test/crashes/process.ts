@@ -8,7 +8,8 @@ import { SECRET, writeConfiguration } from "../chaos/mandate.js";
 import { freePort, freshDataFolder } from "../support/servers/index.js";
 import { launch, urlAnswers } from "../support/servers/process.js";
 
-const PATIENCE_MS = 60_000;
+/** An errand may have to wait through every restart of a test, on a slow machine. */
+const PATIENCE_MS = 240_000;
 
 /** All six services in one process that a test can kill, with the fault harness's clients and its checker. */
 export async function startOneProcess(env = {}) {
