@@ -7,6 +7,7 @@ import { Random } from "./random.js";
 const BURSTS_A_SECOND = 4;
 /** No more start while this many seconds' worth are under way. */
 const MOST_OPEN_SECONDS = 5;
+const HELD_UP_MS = 2000;
 const CALM_MS = 1000;
 const LONGEST_WATCH_MS = 45_000;
 
@@ -16,22 +17,18 @@ export interface LoadOptions {
   mix: readonly Errand[];
   /** Adds two round trips a second, so that a fault in any service holds something up. They need a mail server. */
   roundTrips?: boolean;
-  /** An errand that takes longer counts as held up. */
-  slowMs?: number;
 }
 
 export class Load {
   /** Names what starts from now on, and chooses it. */
   seed: number;
   readonly #world: World;
-  readonly #slowMs: number;
   readonly #timer: NodeJS.Timeout;
   readonly #running = new Map<Promise<void>, { startedAt: number; timed: boolean }>();
   readonly #counts = new Map<number, number>();
   #lastHeldUpEndedAt = 0;
 
-  constructor(world: World, seed: number, { rate, mix, roundTrips, slowMs = 2000 }: LoadOptions) {
-    this.#slowMs = slowMs;
+  constructor(world: World, seed: number, { rate, mix, roundTrips }: LoadOptions) {
     this.#world = world;
     this.seed = seed;
     let bursts = 0;
@@ -75,7 +72,7 @@ export class Load {
       .catch((error: Error) => void this.#world.seen.troubles.push(`${id}: ${error.message}`))
       .then(() => {
         this.#running.delete(done);
-        if (timed && Date.now() - startedAt > this.#slowMs) this.#lastHeldUpEndedAt = Date.now();
+        if (timed && Date.now() - startedAt > HELD_UP_MS) this.#lastHeldUpEndedAt = Date.now();
       });
     this.#running.set(done, { startedAt, timed });
   }

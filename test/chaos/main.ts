@@ -13,7 +13,6 @@ interface Options {
   faults?: number;
   proposals?: number;
   rate: number;
-  slow: number;
   only?: Kind[];
   recovery?: boolean;
   light?: boolean;
@@ -39,7 +38,6 @@ async function trySound(servers: Servers, options: Options): Promise<boolean> {
     plans,
     proposals,
     rate,
-    slowMs: options.slow * 1000,
     mix: FLEET_MIX,
     roundTrips: options.recovery,
     patienceMs: 300_000,
@@ -78,7 +76,6 @@ const options = new Command("npm run chaos --")
       proposals: 0,
     }),
   )
-  .option("--slow <seconds>", "an errand that takes longer counts as held up by a fault", wholeNumber(1, 30), 8)
   .addOption(new Option("--only <kind...>", "only these kinds of fault").choices(Object.keys(KINDS)))
   .addOption(new Option("--light", "one broker and no registry").conflicts("only"))
   .addOption(
