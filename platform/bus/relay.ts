@@ -32,6 +32,7 @@ export class Relay {
   depth = 0;
   readonly #options: RelayOptions;
   readonly #sweeper: Poller;
+  readonly #signed = new WeakMap<OutboxRow, BusRecord[]>();
   #queue: OutboxRow[] = [];
   #queuedLength = 0;
   #sent: string[] = [];
@@ -53,6 +54,25 @@ export class Relay {
 
   start(): void {
     this.#sweeper.start();
+  }
+
+  /** Whether the bus refused the last try. */
+  get failing(): boolean {
+    return this.#failures > 0;
+  }
+
+  /** One for each event, in order. A row is signed once. */
+  recordsOf(rows: readonly OutboxRow[]): BusRecord[] {
+    const { signingKey, transport } = this.#options;
+    return rows.flatMap((row) => {
+      const records =
+        this.#signed.get(row) ??
+        eventsOf(row).map(({ topic, key, json }) =>
+          signedRecord(signingKey, { topic, key, value: transport.frame(topic, json) }),
+        );
+      this.#signed.set(row, records);
+      return records;
+    });
   }
 
   send(rows: readonly OutboxRow[], unhurried = false): void {
@@ -111,10 +131,8 @@ export class Relay {
   }
 
   async #publish(rows: readonly OutboxRow[]): Promise<void> {
-    const { service, signingKey, transport, reach } = this.#options;
-    const records: BusRecord[] = rows
-      .flatMap(eventsOf)
-      .map(({ topic, key, json }) => signedRecord(signingKey, { topic, key, value: transport.frame(topic, json) }));
+    const { service, transport, reach } = this.#options;
+    const records = this.recordsOf(rows);
     reach(`${service}:before-publish`);
     await transport.publish(records);
   }

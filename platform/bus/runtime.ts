@@ -102,6 +102,7 @@ async function assemble(
     ...{ db, transport, env, log, metrics, http, keys, clock },
     signer: new Signer(secrets),
     open: services.length > 1 ? sharedOpener(keys) : (record): Opened => openRecord(keys, record),
+    awaiting: new Map(),
     seals: new Seals(secrets),
     policy: () => policy,
     publicUrl: () => publicUrl ?? "",

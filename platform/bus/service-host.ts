@@ -9,7 +9,8 @@ import { type OutboxRow, writeOutbox } from "./outbox.js";
 import type { RecordOpener } from "./record-opener.js";
 import { Relay } from "./relay.js";
 import type { Commit, Consumer, Service, ServiceContext } from "./service.js";
-import type { ReceivedRecord, Subscription, Transport } from "./transport.js";
+import { Shortcut } from "./shortcut.js";
+import type { BusRecord, ReceivedRecord, Subscription, Transport } from "./transport.js";
 
 /** What all services of one process share. */
 export interface Shared extends Omit<ServiceContext, "waiters" | "commit" | "consume" | "every" | "onStop"> {
@@ -18,6 +19,8 @@ export interface Shared extends Omit<ServiceContext, "waiters" | "commit" | "con
   busMetrics: BusMetrics;
   reach: CrashPoints;
   open: RecordOpener;
+  /** By event, the service of this process that awaits it. */
+  awaiting: Map<string, ServiceHost>;
 }
 
 /** Runs one service: its commits and their relay, its consumer and its background work. */
@@ -31,9 +34,10 @@ export class ServiceHost {
   readonly #pollers: Poller[] = [];
   readonly #stopActions: (() => Promise<void> | void)[] = [];
   #consumer?: Consumer;
+  #shortcut?: Shortcut;
 
   constructor(service: Service, shared: Shared) {
-    const { transport, busMetrics: _, open: __, reach, ...common } = shared;
+    const { transport, busMetrics: _, open: __, awaiting: ___, reach, ...common } = shared;
     const { db, clock, keys } = common;
     const log = shared.log.child({ service: service.name });
     const signingKey = keys.issue({ role: "service", name: service.name });
@@ -68,6 +72,14 @@ export class ServiceHost {
     for (const poller of this.#pollers) poller.start();
     const consumer = this.#consumer;
     if (!consumer) return;
+    if (consumer.awaited) {
+      const { open, awaiting } = this.#shared;
+      // What can't be used is left for the bus's copy, whose dead letter has a place in a topic.
+      this.#shortcut = new Shortcut(
+        async (records) => (await consumeBatch(this.service.name, this.#context, consumer, records, open)).length === 0,
+      );
+      for (const name of consumer.awaited) awaiting.set(name, this);
+    }
     this.subscription = await this.#shared.transport.subscribe({
       group: this.service.name,
       topics: this.service.reads,
@@ -77,7 +89,7 @@ export class ServiceHost {
   }
 
   async stop(): Promise<void> {
-    const stopping = [...this.#pollers, this.subscription].map((part) => part?.stop());
+    const stopping = [...this.#pollers, this.subscription, this.#shortcut].map((part) => part?.stop());
     await Promise.allSettled([...stopping, ...this.#stopActions.map(async (action) => action())]);
     await this.relay.stop();
   }
@@ -85,10 +97,25 @@ export class ServiceHost {
   async #handle(consumer: Consumer, records: ReceivedRecord[]): Promise<void> {
     const { transport, busMetrics, reach, open } = this.#shared;
     const { name } = this.service;
-    const deadLetters = await consumeBatch(name, this.#context, consumer, records, open);
+    const rest = (await this.#shortcut?.rest(records)) ?? records;
+    const deadLetters = await consumeBatch(name, this.#context, consumer, rest, open);
     if (deadLetters.length > 0) await transport.publish(deadLetters);
     busMetrics.handled(name, records.length, deadLetters.length);
     reach(`${name}:before-offset`);
+  }
+
+  /** While the bus is down there is no shortcut, or a reviewer's time would run while no notifier could hear of it. */
+  #dispatch(events: readonly NewEvent[], rows: readonly OutboxRow[]): void {
+    let records: BusRecord[] | undefined;
+    let hurried = false;
+    for (const [index, { name, unhurried }] of events.entries()) {
+      if (unhurried) continue;
+      const reader = this.relay.failing ? undefined : this.#shared.awaiting.get(name);
+      const shortcut = reader?.subscription?.ready() ? reader.#shortcut : undefined;
+      if (shortcut) records ??= this.relay.recordsOf(rows);
+      if (!shortcut?.take(records?.[index] as BusRecord)) hurried = true;
+    }
+    this.relay.send(rows, !hurried);
   }
 
   async #commit<Result>(work: (tx: Commit) => Promise<Result>, options?: TransactionOptions): Promise<Result> {
@@ -110,10 +137,7 @@ export class ServiceHost {
       return value;
     }, options);
     reach(`${name}:after-commit`);
-    this.relay.send(
-      rows,
-      events.every(({ unhurried }) => unhurried),
-    );
+    this.#dispatch(events, rows);
     // The commit stands whatever these do. Throwing now would have the caller run the work again.
     for (const action of afterwards) {
       try {

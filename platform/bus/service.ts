@@ -24,6 +24,11 @@ export interface Commit extends Transaction {
 export interface Consumer<Name extends EventName = EventName> {
   /** The events whose handling changes nothing the second time. For all others, repeats are dropped by id before `handle`. */
   idempotent?: readonly Name[];
+  /**
+   * The events that someone waits on. From a service of the same process they come ahead of the bus, so in any order even
+   * within a topic. No other service may be in a hurry for them.
+   */
+  awaited?: readonly Name[];
   lingerMs?: number;
   /** A batch, in one transaction. An event that makes it throw goes to the dead-letter topic, and the rest are handled. */
   handle(tx: Commit, events: BusEvent<Name>[]): Promise<void>;

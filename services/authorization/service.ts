@@ -31,6 +31,7 @@ export const service: Service<Reads> = {
     registerMetrics(context);
     context.consume({
       idempotent: ["escalation-routed", "withdrawal-requested"],
+      awaited: ["escalation-routed"],
       async handle(tx, events): Promise<void> {
         const arrivals = events.filter((event): event is Arrival => !isForInbox(event));
         if (arrivals.length > 0) await receive(tx, context, arrivals);

@@ -58,7 +58,12 @@ export const service: Service<Reads> = {
     serveProposals(context);
     serveEvidence(context);
     announceMandates(context);
-    context.consume({ idempotent: FROM_AUTHORIZATION, refuse, handle: (tx, events) => handle(context, tx, events) });
+    context.consume({
+      idempotent: FROM_AUTHORIZATION,
+      awaited: ["decision-recorded", "grant-redeemed"],
+      refuse,
+      handle: (tx, events) => handle(context, tx, events),
+    });
     context.every(RETENTION_INTERVAL_MS, () => retain(context));
   },
 };

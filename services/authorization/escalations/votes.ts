@@ -61,7 +61,9 @@ function recorded(
 
 function followedBy(first: Step, next: (state: EscalationState) => Step): Step {
   const second = next(first.state);
-  return { ...second, events: [...first.events, ...second.events] };
+  // The router has nothing to do about a vote that ends the escalation.
+  const unhurried = second.state.status !== "pending";
+  return { ...second, events: [...first.events.map((event) => ({ ...event, unhurried })), ...second.events] };
 }
 
 function narrowedTo(state: EscalationState, action: Action, { policy, now }: Moment): Extras["narrowed"] | Refusal {
