@@ -1,6 +1,7 @@
 import pg from "pg";
 import { DatabaseUnavailable } from "./database.js";
 import { parameterEncoder } from "./parameters.js";
+import { type Prepared, type Reply, type Result, Round, type Statement } from "./round.js";
 
 /**
  * SQLSTATEs after which the same work may succeed: a lost connection, a deadlock, a full disk, a shutdown or a time-out,
@@ -10,15 +11,13 @@ const RETRYABLE = /^(08|40|53|57|58|XX|25006|25P03|25P04|55P03)/;
 
 const statements = new Map<string, { name: string; encode: ReturnType<typeof parameterEncoder> }>();
 
-/** Built from its parts, because `pg` makes a costly copy of a configuration object. */
-function queryOf(text: string, params: readonly unknown[] | undefined): pg.Query {
-  if (!params) return new pg.Query(text);
+function statementOf(text: string, params: readonly unknown[], reply: Reply): Statement {
   let statement = statements.get(text);
   if (statement === undefined) {
     statement = { name: `s${statements.size}`, encode: parameterEncoder(text) };
     statements.set(text, statement);
   }
-  return Object.assign(new pg.Query(text, statement.encode(params)), { name: statement.name });
+  return { name: statement.name, text, values: statement.encode(params), reply };
 }
 
 export function unavailable(cause: Error): DatabaseUnavailable {
@@ -27,16 +26,14 @@ export function unavailable(cause: Error): DatabaseUnavailable {
   return new DatabaseUnavailable(`The database is unavailable: ${reason}`, { cause });
 }
 
-export type Reply = (error: Error | undefined, result: pg.QueryResult) => void;
-
-/** One pipelined connection. Statements gather in its socket's buffer until `flush`, and leave in one write. */
+/** One pipelined connection. Statements gather until `flush`, and leave in one write. */
 export class Connection {
   /** It must not go back into the pool. */
   broken = false;
   /** Lifts the limit on silence, for a migration. */
   patient = false;
-  /** Statements that wait in the buffer. */
-  private unsent = 0;
+  private readonly prepared: Prepared = new Map();
+  private readonly unsent: pg.Query[] = [];
   private flushing = false;
   private unanswered = 0;
   private failure: Error | undefined;
@@ -55,37 +52,43 @@ export class Connection {
     const { stream } = client.connection;
     stream.once("finish", () => stream.destroy());
     this.watchdog = setTimeout(() => {
-      if (this.unanswered <= this.unsent || this.patient) return;
+      if (this.unanswered === 0 || this.patient) return;
       stream.destroy(new Error(`no answer within ${silenceLimitMs / 1000} s`));
     }, silenceLimitMs).unref();
   }
 
   /** With `params`, even none, the text is one statement and is prepared. Without, it may be several. */
   send(text: string, params: readonly unknown[] | undefined, reply: Reply): void {
-    const query = queryOf(text, params);
-    if (this.unsent++ === 0) this.client.connection.stream.cork();
-    this.unanswered++;
     const callback: Reply = (error, result) => {
       this.unanswered--;
       this.watchdog?.refresh();
       reply(error ? this.classify(error) : undefined, result);
     };
-    this.client.query(Object.assign(query, { callback }));
+    if (params) {
+      const statement = statementOf(text, params, callback);
+      if (!(this.unsent.at(-1) instanceof Round)) this.unsent.push(new Round(this.client, this.prepared));
+      (this.unsent.at(-1) as Round).statements.push(statement);
+    } else this.unsent.push(Object.assign(new pg.Query(text), { callback }));
   }
 
   /** Waits for the end of this turn, so that statements issued together leave together. */
   flush(): void {
-    if (this.flushing || this.unsent === 0) return;
+    if (this.flushing || this.unsent.length === 0) return;
     this.flushing = true;
     process.nextTick(() => {
+      const { stream } = this.client.connection;
       this.flushing = false;
-      this.unsent = 0;
       this.watchdog?.refresh();
-      this.client.connection.stream.uncork();
+      stream.cork();
+      for (const query of this.unsent.splice(0)) {
+        this.unanswered += query instanceof Round ? query.statements.length : 1;
+        this.client.query(query);
+      }
+      stream.uncork();
     });
   }
 
-  ask(text: string, params?: readonly unknown[]): Promise<pg.QueryResult> {
+  ask(text: string, params?: readonly unknown[]): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.send(text, params, (error, result) => (error ? reject(error) : resolve(result)));
       this.flush();

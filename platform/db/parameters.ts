@@ -1,3 +1,8 @@
+import pg from "pg";
+import type { Statement } from "./round.js";
+
+const { prepareValue } = (pg as unknown as { utils: { prepareValue(value: unknown): string | Buffer | null } }).utils;
+
 const TEXT_OID = 25;
 const HEADER_BYTES = 20;
 const MOST_BYTES_A_CHARACTER = 3;
@@ -17,7 +22,8 @@ function textArray(items: readonly (string | null | undefined)[]): Buffer {
 }
 
 /** Readies the values of one statement. `pg` sends a Buffer as it is, and marks it as binary. */
-export function parameterEncoder(statement: string): (params: readonly unknown[]) => unknown[] {
+export function parameterEncoder(statement: string): (params: readonly unknown[]) => Statement["values"] {
   const textArrays = new Set(Array.from(statement.matchAll(/\$(\d+)::text\[\]/g), ([, place]) => Number(place) - 1));
-  return (params) => params.map((value, index) => (value && textArrays.has(index) ? textArray(value as []) : value));
+  return (params) =>
+    params.map((value, index) => (value && textArrays.has(index) ? textArray(value as []) : prepareValue(value)));
 }

@@ -5,19 +5,24 @@ import type { Transaction, TransactionOptions } from "./database.js";
 const IN_FAILED_TRANSACTION = "25P02";
 const NO_TIME_LIMITS = "set local statement_timeout = 0; set local idle_in_transaction_session_timeout = 0";
 
+/** The statements behind a failed one all say only that the transaction is aborted. */
+function isAftermath(error: unknown): boolean {
+  return (error as pg.DatabaseError | undefined)?.code === IN_FAILED_TRANSACTION;
+}
+
 /** BEGIN leaves with the first query, and writes with the next query or the COMMIT: one round trip for each await. */
 export async function runTransaction<Result>(
   connection: Connection,
   work: (tx: Transaction) => Promise<Result>,
   { durable = true }: TransactionOptions = {},
 ): Promise<Result> {
-  let state = "unused" as "unused" | "open" | "ended";
+  let begun = false;
+  let ended = false;
   let abortedBy: Error | undefined;
   let failedWrite: Error | undefined;
 
-  // The statements behind a failed one all say only that the transaction is aborted.
   function causeOf(error: Error): Error {
-    if ((error as pg.DatabaseError).code !== IN_FAILED_TRANSACTION) abortedBy = error;
+    if (!isAftermath(error)) abortedBy = error;
     return abortedBy ?? error;
   }
 
@@ -27,10 +32,11 @@ export async function runTransaction<Result>(
 
   function begin(): void {
     // By now the connection may be inside someone else's transaction.
-    if (state === "ended") throw new Error("A statement was issued after its transaction had ended.");
-    if (state === "open") return;
-    state = "open";
-    connection.send(durable ? "begin" : "begin; set local synchronous_commit = off", undefined, onWritten);
+    if (ended) throw new Error("A statement was issued after its transaction had ended.");
+    if (begun) return;
+    begun = true;
+    connection.send("begin", [], onWritten);
+    if (!durable) connection.send("set local synchronous_commit = off", [], onWritten);
   }
 
   function ask<Row>(text: string, params?: readonly unknown[]): Promise<Row[]> {
@@ -42,18 +48,16 @@ export async function runTransaction<Result>(
   }
 
   async function end(command: "commit" | "rollback"): Promise<string> {
-    const unused = state === "unused";
-    state = "ended";
+    ended = true;
     try {
-      return unused ? command : (await connection.ask(command)).command.toLowerCase();
+      return begun ? (await connection.ask(command, [])).command.toLowerCase() : command;
     } finally {
       connection.patient = false;
     }
   }
 
-  let result: Result;
   try {
-    result = await work({
+    const result = await work({
       query: (text, params = []) => ask(text, params),
       write(text, params = []) {
         begin();
@@ -67,13 +71,13 @@ export async function runTransaction<Result>(
       },
     });
     if (failedWrite) throw failedWrite;
+    // The server answers the COMMIT of an aborted transaction with ROLLBACK, and no error.
+    if ((await end("commit")) !== "commit") throw abortedBy ?? new Error("The transaction was rolled back.");
+    return result;
   } catch (error) {
     await end("rollback").catch(() => {
       connection.broken = true;
     });
-    throw error;
+    throw isAftermath(error) ? (abortedBy ?? error) : error;
   }
-  // The server answers the COMMIT of an aborted transaction with ROLLBACK, and no error.
-  if ((await end("commit")) !== "commit") throw abortedBy ?? new Error("The transaction was rolled back.");
-  return result;
 }

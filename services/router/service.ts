@@ -65,7 +65,11 @@ export const service: Service<Reads> = {
   reads: READS,
   start(context): void {
     const idempotent = [...ABOUT_ESCALATIONS, "decision-recorded"] as const;
-    context.consume({ idempotent, awaited: ["escalation-raised"], handle: (tx, events) => handle(context, tx, events) });
+    context.consume({
+      idempotent,
+      awaited: ["escalation-raised"],
+      handle: (tx, events) => handle(context, tx, events),
+    });
     context.every(DEADLINE_POLL_MS, () => handOverDue(context));
   },
 };
