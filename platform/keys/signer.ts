@@ -1,4 +1,5 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
+import { promisify } from "node:util";
 import { LRUCache } from "lru-cache";
 import { compiled } from "../../schemas/compiled.js";
 import { GrantClaims } from "../../schemas/grant.js";
@@ -10,6 +11,7 @@ import type { Secrets } from "./secret.js";
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 const KEPT_GRANT_BYTES = 1024 * 1024;
 const GRANT_TYPE = "escbus-grant+jwt";
+const signInThread = promisify(sign);
 
 interface KeyPair {
   kid: string;
@@ -56,12 +58,21 @@ export class Signer {
   }
 
   sign(type: string, claims: object): string {
-    const signed = `${header(type, this.#current)}.${encoded(claims)}`;
+    const signed = this.#unsigned(type, claims);
     return `${signed}.${sign(null, Buffer.from(signed), this.#current.privateKey).toString("base64url")}`;
   }
 
   signGrant(claims: GrantClaims): string {
     const token = this.sign(GRANT_TYPE, claims);
+    this.#issued.set(token, true);
+    return token;
+  }
+
+  /** The same token, made off the main thread. */
+  async signGrantAside(claims: GrantClaims): Promise<string> {
+    const signed = this.#unsigned(GRANT_TYPE, claims);
+    const signature = await signInThread(null, Buffer.from(signed), this.#current.privateKey);
+    const token = `${signed}.${signature.toString("base64url")}`;
     this.#issued.set(token, true);
     return token;
   }
@@ -79,6 +90,10 @@ export class Signer {
       return { kty: "OKP", crv: "Ed25519", x, kid, alg: "EdDSA", use: "sig" };
     });
     return { keys };
+  }
+
+  #unsigned(type: string, claims: object): string {
+    return `${header(type, this.#current)}.${encoded(claims)}`;
   }
 
   #isSigned(token: string): boolean {

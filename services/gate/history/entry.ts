@@ -41,15 +41,15 @@ export interface Mark {
 
 const LIVE = new Date("9999-01-01T00:00:00Z");
 
-/** The keys of history for one subject, in its agent's own history or in its whole mandate's. */
-export function keysOf(subject: Subject, shared: boolean): Record<"hold" | "follow" | "action", string> {
+type KeyKind = "hold" | "follow" | "action";
+
+/** A key of history for one subject, in its agent's own history or in its whole mandate's. */
+export function keyOf(kind: KeyKind, subject: Subject, shared: boolean): string {
   const scope = shared ? `mandate:${subject.mandateId}` : `agent:${subject.agent}`;
   const action = shared ? subject.action : subject.digest;
-  return {
-    hold: derivedId("hold", scope, subject.target ?? action),
-    follow: derivedId("follow", scope, subject.verb.toLowerCase(), subject.target ?? action),
-    action: derivedId("action", scope, action),
-  };
+  if (kind === "action") return derivedId(kind, scope, action);
+  const target = subject.target ?? action;
+  return kind === "hold" ? derivedId(kind, scope, target) : derivedId(kind, scope, subject.verb.toLowerCase(), target);
 }
 
 /** A digest is a hash of the agent too, so its start serves as a key. */
@@ -71,12 +71,11 @@ export function hasGrant(status: EscalationStatus): boolean {
 
 /** Both scopes are always marked, so that switching `shared_history` on or off forgets nothing. */
 export function marksOf(entry: Entry): Mark[] {
-  const scopes = [keysOf(entry, false), keysOf(entry, true)];
   const ended = entry.endedAt ? new Date(entry.endedAt) : LIVE;
   const marks = (keys: (string | undefined)[], until: Date): Mark[] =>
     keys.flatMap((key) => (key ? [{ key, until }] : []));
   const run = marks(entry.option === "stop" || holdsItsRun(entry) ? [runKey(entry)] : [], LIVE);
-  const each = (kind: "hold" | "follow" | "action"): string[] => scopes.map((keys) => keys[kind]);
+  const each = (kind: KeyKind): string[] => [keyOf(kind, entry, false), keyOf(kind, entry, true)];
 
   if (entry.confirms) {
     const { settled, foundDoneAt } = entry.confirms;

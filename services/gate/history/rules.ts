@@ -1,12 +1,18 @@
 import type { Reason } from "../../../schemas/reasons.js";
 import type { Verdict } from "../../../schemas/verdict.js";
-import { digestKey, type Entry, hasGrant, holdsItsRun, keysOf, marksOf, runKey, type Subject } from "./entry.js";
+import { digestKey, type Entry, hasGrant, holdsItsRun, keyOf, marksOf, runKey, type Subject } from "./entry.js";
 
 /** Where one proposal looks in history. */
 export type Lookup = Record<"hold" | "follow" | "action" | "digest", string> & { run?: string };
 
 export function lookupOf(subject: Subject, shared: boolean): Lookup {
-  return { ...keysOf(subject, shared), digest: digestKey(subject.digest), run: runKey(subject) };
+  return {
+    hold: keyOf("hold", subject, shared),
+    follow: keyOf("follow", subject, shared),
+    action: keyOf("action", subject, shared),
+    digest: digestKey(subject.digest),
+    run: runKey(subject),
+  };
 }
 
 /** The entries that still count for one batch, by key, with those that the batch itself has raised. */

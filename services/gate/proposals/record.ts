@@ -37,11 +37,11 @@ export function escalationUrl(publicUrl: string, escalationId: string): string {
   return `${publicUrl}/escalations/${escalationId}`;
 }
 
-export function toState(
+export async function toState(
   { agent, id, run, status, state }: WholeRecord,
   signer: Signer,
   publicUrl: string,
-): ProposalState {
+): Promise<ProposalState> {
   const { permit, facts, ...shown } = state;
   const { digest, verdict } = state;
   const result: ProposalState = { id, agent, run, status, ...shown };
@@ -54,7 +54,7 @@ export function toState(
     };
   }
   if (permit && verdict.mandate) {
-    result.grant = signer.signGrant({
+    result.grant = await signer.signGrantAside({
       jti: grantIdOf(agent, id),
       sub: agent,
       proposal_id: id,

@@ -19,17 +19,19 @@ const NOT_FOUND = new Refusal("not_found", "This agent has no proposal with this
 
 export function serveProposals(context: ServiceContext): void {
   const { http, db, commit, clock, policy, waiters, signer, publicUrl } = context;
-  const stateOf = (record: WholeRecord): ProposalState => toState(record, signer, publicUrl());
+  const stateOf = (record: WholeRecord): Promise<ProposalState> => toState(record, signer, publicUrl());
 
   const submit = batched((submissions: Submission[]) =>
-    commit((tx) => {
+    commit(async (tx) => {
       const today = policy();
       takeTurns(
         tx,
         today,
         submissions.map(({ agent }) => agent),
       );
-      return judgeAll(tx, context, today, submissions);
+      const records = await judgeAll(tx, context, today, submissions);
+      // Grants are signed while the commit is written. Nobody is given one unless it succeeds.
+      return records.map((record) => (record instanceof Refusal ? record : stateOf(record)));
     }),
   );
   const read = batched(async (refs: { agent: string; id: string }[]) => {
@@ -60,9 +62,9 @@ export function serveProposals(context: ServiceContext): void {
   }
 
   http.serve(gateRoutes.propose, async ({ principal: { name: agent }, body, query, traceparent, hangUp }) => {
-    const record = await submit({ agent, proposal: body, via: "http", traceparent });
-    if (record instanceof Refusal) return record;
-    return record.status === "pending" && query.wait ? awaited(agent, body.id, query.wait, hangUp) : stateOf(record);
+    const state = await submit({ agent, proposal: body, via: "http", traceparent });
+    if (state instanceof Refusal) return state;
+    return state.status === "pending" && query.wait ? awaited(agent, body.id, query.wait, hangUp) : state;
   });
 
   http.serve(gateRoutes.getProposal, ({ principal, params, query, hangUp }) =>
@@ -72,7 +74,8 @@ export function serveProposals(context: ServiceContext): void {
   http.serve(gateRoutes.listProposals, async ({ principal, query }) => {
     const records = await listRecords(db, principal.name, { ...query, limit: query.limit + 1 });
     const fitting = Math.min(query.limit, records.filter(isWhole).length);
-    return toPage(records, fitting, (record) => stateOf(record as WholeRecord));
+    const { items, next } = toPage(records, fitting, (record) => stateOf(record as WholeRecord));
+    return { items: await Promise.all(items), next };
   });
 
   http.serve(gateRoutes.withdraw, async ({ principal: { name: agent }, params: { id }, traceparent }) => {
