@@ -40,7 +40,7 @@ async function limitKafkaRecords({ KAFKA_BROKERS, KAFKA_TOPIC_PREFIX }, bytes) {
 }
 
 /** The real runtime under the smallest service: it notes each `run-started` in a table, and fails where the level says. */
-export async function startProbe(bus) {
+export async function startProbe(bus, neighbours = []) {
   const dataFolder = await freshDataFolder();
   const configPath = join(dataFolder, "escbus.json");
   writeFileSync(configPath, JSON.stringify(CONFIG));
@@ -71,7 +71,7 @@ export async function startProbe(bus) {
         context.consume({ handle });
       },
     };
-    return startRuntime([service], { configPath, dataFolder, host: "127.0.0.1", port: 0, env, log });
+    return startRuntime([service, ...neighbours], { configPath, dataFolder, host: "127.0.0.1", port: 0, env, log });
   }
   let runtime = await start();
 
