@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import { Link } from "../../platform/bus/kafka/link.js";
 import { EVENT_NAMES } from "../../schemas/events/catalogue.js";
+import type { ServiceName } from "../../schemas/roles.js";
 import type { Relay } from "../support/servers/relay.js";
 import type { Client } from "./client.js";
 import { type Fleet, type Replica, revive } from "./fleet.js";
@@ -33,8 +34,8 @@ function nth<Item>(items: readonly Item[], which: number): Item {
   return items[which % items.length] as Item;
 }
 
-function replicasOf({ fleet }: Stage, name: string): Replica[] {
-  return fleet.replicas.filter(({ service }) => service === name);
+function replicasOf({ fleet }: Stage, name: ServiceName): Replica[] {
+  return fleet.replicas.filter(({ services }) => services.includes(name));
 }
 
 function victim(stage: Stage, { service, which }: Fault): Replica {

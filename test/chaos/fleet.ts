@@ -15,7 +15,7 @@ import type { Servers } from "./servers.js";
 const WRONG_CLOCK = pathToFileURL(join(import.meta.dirname, "wrong-clock.mjs")).href;
 
 export interface Replica {
-  service: ServiceName;
+  services: readonly ServiceName[];
   folder: string;
   url: string;
   process: ServerProcess;
@@ -36,8 +36,14 @@ export function revive({ process }: Replica): Promise<void> {
   return pRetry(() => process.restart(), { retries: 10, minTimeout: 200, maxTimeout: 1000 });
 }
 
-/** Two replicas of each core service, and one each of audit and analytics, on a new database and new topics. */
-export async function startFleet(servers: Servers, escbus: string, root: string): Promise<Fleet> {
+/** Two replicas of each core service, and one each of audit and analytics. Or two processes, each of all six. */
+function processesOf(together: boolean): (readonly ServiceName[])[] {
+  if (together) return [SERVICE_NAMES, SERVICE_NAMES];
+  return SERVICE_NAMES.flatMap((name) => (name === "audit" || name === "analytics" ? [[name]] : [[name], [name]]));
+}
+
+/** On a new database and new topics. */
+export async function startFleet(servers: Servers, escbus: string, root: string, together = false): Promise<Fleet> {
   const configPath = join(root, "escbus.json");
   writeConfiguration(configPath);
   const { pathname } = new URL(await createDatabase(servers.postgres.url));
@@ -53,29 +59,25 @@ export async function startFleet(servers: Servers, escbus: string, root: string)
   };
   await run(process.execPath, [escbus, "provision"], { env, cwd: root });
 
-  async function startReplica(service: ServiceName, number: number): Promise<Replica> {
-    const folder = join(root, `${service}-${number}`);
+  async function startReplica(services: readonly ServiceName[], index: number): Promise<Replica> {
+    const folder = join(root, `${index + 1}-${services.join("-")}`);
     await mkdir(folder);
     await writeFile(join(folder, "clock-error-ms"), "0");
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
     const started = await launch({
       command: process.execPath,
-      args: ["--import", WRONG_CLOCK, escbus, "serve", service, "--config", configPath, "--port", String(port)],
+      args: ["--import", WRONG_CLOCK, escbus, "serve", ...services, "--config", configPath, "--port", String(port)],
       folder,
       options: { env },
       probe: () => urlAnswers(`${url}/healthz`),
     });
-    return { service, folder, url, process: started, relay: await startRelay(url) };
+    return { services, folder, url, process: started, relay: await startRelay(url) };
   }
 
-  const replicas = await Promise.all(
-    SERVICE_NAMES.flatMap((service) =>
-      (service === "audit" || service === "analytics" ? [1] : [1, 2]).map((number) => startReplica(service, number)),
-    ),
-  );
+  const replicas = await Promise.all(processesOf(together).map(startReplica));
   const door = (name: Door): string[] =>
-    replicas.filter(({ service }) => service === name).map(({ relay }) => new URL(relay.url).origin);
+    replicas.filter(({ services }) => services.includes(name)).map(({ relay }) => new URL(relay.url).origin);
   return {
     ...{ replicas, configPath, topicPrefix },
     doors: {

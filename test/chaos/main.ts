@@ -16,6 +16,7 @@ interface Options {
   only?: Kind[];
   recovery?: boolean;
   light?: boolean;
+  together?: boolean;
   sabotage?: string[] | true;
 }
 
@@ -30,14 +31,17 @@ function say(line: string): void {
 async function trySound(servers: Servers, options: Options): Promise<boolean> {
   const { seed, seeds, faults = seeds * FAULTS_A_SEED, proposals = seeds * PROPOSALS_A_SEED, rate } = options;
   const kinds = options.only ?? kindsFor(options.light ?? false);
-  const plans = Array.from({ length: seeds }, (_, index) => ({
-    seed: seed + index,
-    steps: planOf(seed + index, Math.ceil(faults / seeds), kinds),
-  }));
+  const { together } = options;
+  const plans = Array.from({ length: seeds }, (_, index) => {
+    const steps = planOf(seed + index, Math.ceil(faults / seeds), kinds);
+    // Faults that came at once would fight over the two processes.
+    return { seed: seed + index, steps: together ? steps.flat().map((fault) => [fault]) : steps };
+  });
   const result = await runChaos(servers, {
     plans,
     proposals,
     rate,
+    together,
     mix: FLEET_MIX,
     roundTrips: options.recovery,
     patienceMs: 300_000,
@@ -77,6 +81,7 @@ const options = new Command("npm run chaos --")
     }),
   )
   .addOption(new Option("--only <kind...>", "only these kinds of fault").choices(Object.keys(KINDS)))
+  .option("--together", "two processes, each of all six services")
   .addOption(new Option("--light", "one broker and no registry").conflicts("only"))
   .addOption(
     new Option(

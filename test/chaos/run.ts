@@ -21,6 +21,7 @@ export interface RunOptions extends LoadOptions {
   /** After the last fault, the load goes on until it has made this many. */
   proposals: number;
   patienceMs: number;
+  together?: boolean;
   sabotage?: Sabotage;
   say(line: string): void;
 }
@@ -70,7 +71,7 @@ async function untilProposed({ seen }: World, count: number): Promise<void> {
 export async function runChaos(servers: Servers, options: RunOptions): Promise<Result> {
   const { plans, proposals, patienceMs, sabotage, say } = options;
   const folder = await scratchFolder("chaos");
-  const fleet = await startFleet(servers, await copyProduct(folder, sabotage), folder);
+  const fleet = await startFleet(servers, await copyProduct(folder, sabotage), folder, options.together);
   const kafka = { brokers: servers.kafka.brokers.split(","), topicPrefix: fleet.topicPrefix, partitions: 0 };
   const [client, producer] = [new Client(fleet.doors), new Producer(kafka, fleet.topicPrefix)];
   const world: World = { client, producer, patienceMs, seen: { traces: [], steps: [], troubles: [] } };
