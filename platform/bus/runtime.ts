@@ -99,13 +99,17 @@ async function assemble(
   const http = new HttpServer({ keys, log, backPressure: () => readiness.backPressure() });
   const metrics = new Registry();
   const shared: Shared = {
-    ...{ db, transport, env, log, metrics, http, keys, clock },
-    signer: new Signer(secrets),
+    common: {
+      ...{ env, log, metrics, http, keys, clock },
+      signer: new Signer(secrets),
+      seals: new Seals(secrets),
+      policy: () => policy,
+      publicUrl: () => publicUrl ?? "",
+    },
+    db,
+    transport,
     open: services.length > 1 ? sharedOpener(keys) : (record): Opened => openRecord(keys, record),
     awaiting: new Map(),
-    seals: new Seals(secrets),
-    policy: () => policy,
-    publicUrl: () => publicUrl ?? "",
     reach: options.reach ?? ((): void => {}),
     busMetrics: busMetrics(metrics, () =>
       hosts.map(({ service, subscription, relay }) => ({
@@ -118,7 +122,7 @@ async function assemble(
   };
   hosts.push(...services.map((service) => new ServiceHost(service, shared)));
   atStop(() => Promise.all(hosts.map((host) => host.stop())));
-  servePlatformRoutes(http, shared, () => readiness.check());
+  servePlatformRoutes(http, shared.common, () => readiness.check());
   for (const host of hosts) await host.declare();
 
   const url = await http.listen(options.host, options.port);

@@ -13,7 +13,8 @@ import { Shortcut } from "./shortcut.js";
 import type { BusRecord, ReceivedRecord, Subscription, Transport } from "./transport.js";
 
 /** What all services of one process share. */
-export interface Shared extends Omit<ServiceContext, "waiters" | "commit" | "consume" | "every" | "onStop"> {
+export interface Shared {
+  common: Omit<ServiceContext, "db" | "waiters" | "commit" | "consume" | "every" | "onStop">;
   db: Database;
   transport: Transport;
   busMetrics: BusMetrics;
@@ -37,9 +38,9 @@ export class ServiceHost {
   #shortcut?: Shortcut;
 
   constructor(service: Service, shared: Shared) {
-    const { transport, busMetrics: _, open: __, awaiting: ___, reach, ...common } = shared;
-    const { db, clock, keys } = common;
-    const log = shared.log.child({ service: service.name });
+    const { common, db, transport, reach } = shared;
+    const { clock, keys } = common;
+    const log = common.log.child({ service: service.name });
     const signingKey = keys.issue({ role: "service", name: service.name });
     this.service = service;
     this.relay = new Relay({ service: service.name, signingKey, db, transport, clock, log, reach });
@@ -47,6 +48,7 @@ export class ServiceHost {
     this.#shared = shared;
     this.#context = {
       ...common,
+      db,
       log,
       waiters: this.waiters,
       commit: (work, options) => this.#commit(work, options),
@@ -119,7 +121,7 @@ export class ServiceHost {
   }
 
   async #commit<Result>(work: (tx: Commit) => Promise<Result>, options?: TransactionOptions): Promise<Result> {
-    const { db, clock, reach } = this.#shared;
+    const { db, reach } = this.#shared;
     const { name } = this.service;
     const events: NewEvent[] = [];
     const afterwards: (() => void)[] = [];
@@ -132,7 +134,7 @@ export class ServiceHost {
         emit: (...more) => void events.push(...more),
         afterCommit: (action) => void afterwards.push(action),
       });
-      rows = writeOutbox(tx, name, events, clock.now());
+      rows = writeOutbox(tx, name, events, this.#context.clock.now());
       reach(`${name}:before-commit`);
       return value;
     }, options);

@@ -32,27 +32,26 @@ export class Connection {
   broken = false;
   /** Lifts the limit on silence, for a migration. */
   patient = false;
-  private readonly prepared: Prepared = new Map();
-  private readonly unsent: pg.Query[] = [];
-  private flushing = false;
-  private unanswered = 0;
-  private failure: Error | undefined;
-  private readonly watchdog: NodeJS.Timeout | undefined;
+  readonly #prepared: Prepared = new Map();
+  readonly #unsent: pg.Query[] = [];
+  #flushing = false;
+  #unanswered = 0;
+  #failure: Error | undefined;
+  readonly #watchdog: NodeJS.Timeout | undefined;
+  readonly #client: pg.Client;
 
-  constructor(
-    private readonly client: pg.Client,
-    silenceLimitMs: number | undefined,
-  ) {
+  constructor(client: pg.Client, silenceLimitMs: number | undefined) {
+    this.#client = client;
     client.on("error", (error) => {
       this.broken = true;
-      this.failure ??= error;
+      this.#failure ??= error;
     });
     if (silenceLimitMs === undefined) return;
     // After its goodbye pg waits for the server to hang up, which a silent one never does.
     const { stream } = client.connection;
     stream.once("finish", () => stream.destroy());
-    this.watchdog = setTimeout(() => {
-      if (this.unanswered === 0 || this.patient) return;
+    this.#watchdog = setTimeout(() => {
+      if (this.#unanswered === 0 || this.patient) return;
       stream.destroy(new Error(`no answer within ${silenceLimitMs / 1000} s`));
     }, silenceLimitMs).unref();
   }
@@ -60,29 +59,29 @@ export class Connection {
   /** With `params`, even none, the text is one statement and is prepared. Without, it may be several. */
   send(text: string, params: readonly unknown[] | undefined, reply: Reply): void {
     const callback: Reply = (error, result) => {
-      this.unanswered--;
-      this.watchdog?.refresh();
-      reply(error ? this.classify(error) : undefined, result);
+      this.#unanswered--;
+      this.#watchdog?.refresh();
+      reply(error ? this.#classify(error) : undefined, result);
     };
     if (params) {
       const statement = statementOf(text, params, callback);
-      if (!(this.unsent.at(-1) instanceof Round)) this.unsent.push(new Round(this.client, this.prepared));
-      (this.unsent.at(-1) as Round).statements.push(statement);
-    } else this.unsent.push(Object.assign(new pg.Query(text), { callback }));
+      if (!(this.#unsent.at(-1) instanceof Round)) this.#unsent.push(new Round(this.#client, this.#prepared));
+      (this.#unsent.at(-1) as Round).statements.push(statement);
+    } else this.#unsent.push(Object.assign(new pg.Query(text), { callback }));
   }
 
   /** Waits for the end of this turn, so that statements issued together leave together. */
   flush(): void {
-    if (this.flushing || this.unsent.length === 0) return;
-    this.flushing = true;
+    if (this.#flushing || this.#unsent.length === 0) return;
+    this.#flushing = true;
     process.nextTick(() => {
-      const { stream } = this.client.connection;
-      this.flushing = false;
-      this.watchdog?.refresh();
+      const { stream } = this.#client.connection;
+      this.#flushing = false;
+      this.#watchdog?.refresh();
       stream.cork();
-      for (const query of this.unsent.splice(0)) {
-        this.unanswered += query instanceof Round ? query.statements.length : 1;
-        this.client.query(query);
+      for (const query of this.#unsent.splice(0)) {
+        this.#unanswered += query instanceof Round ? query.statements.length : 1;
+        this.#client.query(query);
       }
       stream.uncork();
     });
@@ -95,13 +94,13 @@ export class Connection {
     });
   }
 
-  private classify(error: Error): Error {
+  #classify(error: Error): Error {
     const fromServer = error instanceof pg.DatabaseError;
     // A migration by another replica changed the columns of a statement that this connection has prepared.
     const stalePlan = fromServer && error.routine === "RevalidateCachedQuery";
     if (!fromServer || stalePlan || error.severity === "FATAL" || error.severity === "PANIC") {
       this.broken = true;
-      return unavailable(this.failure ?? error);
+      return unavailable(this.#failure ?? error);
     }
     if (!RETRYABLE.test(error.code ?? "")) return error;
     // A new connection may find the new primary.

@@ -11,13 +11,14 @@ const WORKER_FILE = createRequire(import.meta.url).resolve("#root/dist/platform/
 export class PgliteSocket extends Duplex {
   /** Resolves once the thread has let go of the folder. */
   readonly stopped: Promise<void>;
-  private worker: Worker | undefined;
+  #worker: Worker | undefined;
+  readonly #folder: string;
+  readonly #folderFree: Promise<void>;
 
-  constructor(
-    private readonly folder: string,
-    private readonly folderFree: Promise<void>,
-  ) {
+  constructor(folder: string, folderFree: Promise<void>) {
     super();
+    this.#folder = folder;
+    this.#folderFree = folderFree;
     this.stopped = new Promise((resolve) => this.once("close", resolve));
   }
 
@@ -26,21 +27,21 @@ export class PgliteSocket extends Duplex {
   ref(): void {}
 
   connect(): void {
-    this.folderFree.then(
-      () => this.start(),
+    this.#folderFree.then(
+      () => this.#start(),
       (error: Error) => this.destroy(error),
     );
   }
 
-  private start(): void {
+  #start(): void {
     if (this.destroyed) return;
     // The thread needs none of the parent's loaders, and some of its flags would stop it.
-    this.worker = new Worker(WORKER_FILE, { workerData: this.folder, execArgv: [] });
-    this.worker.on("message", (message: Uint8Array | "ready") =>
+    this.#worker = new Worker(WORKER_FILE, { workerData: this.#folder, execArgv: [] });
+    this.#worker.on("message", (message: Uint8Array | "ready") =>
       message === "ready" ? this.emit("connect") : this.push(message),
     );
-    this.worker.on("error", (error) => this.destroy(error));
-    this.worker.on("exit", () => this.destroy());
+    this.#worker.on("error", (error) => this.destroy(error));
+    this.#worker.on("exit", () => this.destroy());
   }
 
   override _read(): void {}
@@ -48,12 +49,12 @@ export class PgliteSocket extends Duplex {
   override _writev(chunks: { chunk: Buffer }[], done: () => void): void {
     // A small Buffer is a view of a shared pool, all of which a message would copy.
     const bytes = new Uint8Array(Buffer.concat(chunks.map(({ chunk }) => chunk)));
-    this.worker?.postMessage(bytes, [bytes.buffer]);
+    this.#worker?.postMessage(bytes, [bytes.buffer]);
     done();
   }
 
   override async _destroy(error: Error | null, done: (error: Error | null) => void): Promise<void> {
-    await (this.worker?.terminate() ?? this.folderFree.catch(() => {}));
+    await (this.#worker?.terminate() ?? this.#folderFree.catch(() => {}));
     done(error);
   }
 }

@@ -34,6 +34,10 @@ function encoded(value: unknown): string {
   return Buffer.from(JSON.stringify(value)).toString("base64url");
 }
 
+function jwtOf(signed: Buffer, signature: Buffer): string {
+  return `${signed}.${signature.toString("base64url")}`;
+}
+
 function header(type: string, { kid }: KeyPair): string {
   return encoded({ alg: "EdDSA", typ: type, kid });
 }
@@ -59,22 +63,17 @@ export class Signer {
 
   sign(type: string, claims: object): string {
     const signed = this.#unsigned(type, claims);
-    return `${signed}.${sign(null, Buffer.from(signed), this.#current.privateKey).toString("base64url")}`;
+    return jwtOf(signed, sign(null, signed, this.#current.privateKey));
   }
 
   signGrant(claims: GrantClaims): string {
-    const token = this.sign(GRANT_TYPE, claims);
-    this.#issued.set(token, true);
-    return token;
+    return this.#remembered(this.sign(GRANT_TYPE, claims));
   }
 
   /** The same token, made off the main thread. */
   async signGrantAside(claims: GrantClaims): Promise<string> {
     const signed = this.#unsigned(GRANT_TYPE, claims);
-    const signature = await signInThread(null, Buffer.from(signed), this.#current.privateKey);
-    const token = `${signed}.${signature.toString("base64url")}`;
-    this.#issued.set(token, true);
-    return token;
+    return this.#remembered(jwtOf(signed, await signInThread(null, signed, this.#current.privateKey)));
   }
 
   /** The claims of a grant that this bus signed. Expiry and use are the caller's to check. */
@@ -92,8 +91,13 @@ export class Signer {
     return { keys };
   }
 
-  #unsigned(type: string, claims: object): string {
-    return `${header(type, this.#current)}.${encoded(claims)}`;
+  #unsigned(type: string, claims: object): Buffer {
+    return Buffer.from(`${header(type, this.#current)}.${encoded(claims)}`);
+  }
+
+  #remembered(token: string): string {
+    this.#issued.set(token, true);
+    return token;
   }
 
   #isSigned(token: string): boolean {

@@ -20,18 +20,21 @@ export class VerdictReader {
   #consumer?: Consumer;
   #rebuild?: NodeJS.Timeout;
   #closed = false;
+  readonly #kafka: Kafka;
+  readonly #topicPrefix: string;
+  readonly #agent: string;
 
-  constructor(
-    private readonly kafka: Kafka,
-    private readonly topicPrefix: string,
-    private readonly agent: string,
-  ) {}
+  constructor(kafka: Kafka, topicPrefix: string, agent: string) {
+    this.#kafka = kafka;
+    this.#topicPrefix = topicPrefix;
+    this.#agent = agent;
+  }
 
   /** Resolves after the first fetch, when its place in each partition is fixed. `run()` resolves even if it never joined. */
   async start(): Promise<void> {
     // A group of its own, since each process needs every partition. It commits nothing, so the group ends with it.
-    const consumer = this.kafka.consumer({
-      groupId: `${this.topicPrefix}agent.${this.agent}.${newId()}`,
+    const consumer = this.#kafka.consumer({
+      groupId: `${this.#topicPrefix}agent.${this.#agent}.${newId()}`,
       allowAutoTopicCreation: false,
       maxWaitTimeInMs: 250,
       heartbeatInterval: 1000,
@@ -48,7 +51,7 @@ export class VerdictReader {
     });
     const run = async (): Promise<void> => {
       await consumer.connect();
-      const topics = ["action-evaluated", "proposal-refused"].map((name) => this.topicPrefix + name);
+      const topics = ["action-evaluated", "proposal-refused"].map((name) => this.#topicPrefix + name);
       await consumer.subscribe({ topics });
       await consumer.run({
         autoCommit: false,
@@ -81,10 +84,10 @@ export class VerdictReader {
   }
 
   readonly #read = ({ value }: KafkaMessage): void => {
-    if (!value?.includes(this.agent)) return;
+    if (!value?.includes(this.#agent)) return;
     try {
       const data: Judged = JSON.parse(value.subarray(value[0] === 0 ? 5 : 0).toString()).data;
-      if (data.agent !== this.agent) return;
+      if (data.agent !== this.#agent) return;
       const refusal = data.code && new BusError(data.code, data.detail ?? "The gate refused the proposal.");
       this.#heard.emit(`id:${data.proposal?.id ?? data.proposal_id}`, refusal);
     } catch {

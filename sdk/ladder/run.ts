@@ -40,20 +40,22 @@ export class Run {
   stopped?: string;
   #started?: Promise<unknown>;
   #open?: Promise<unknown>;
+  readonly #options: RunOptions;
 
-  constructor(private readonly options: RunOptions) {
+  constructor(options: RunOptions) {
+    this.#options = options;
     this.id = options.run ?? newId();
     this.client = options.client ?? new Client();
   }
 
   get leftMs(): number {
-    return (this.options.budget?.workMs ?? Infinity) - this.spent.workMs;
+    return (this.#options.budget?.workMs ?? Infinity) - this.spent.workMs;
   }
 
   /** The part of the budget that is used up, if one is. */
   get exhausted(): keyof Budget | undefined {
     const parts = ["attempts", "workMs", "cost"] as const;
-    return parts.find((part) => !(this.spent[part] < (this.options.budget?.[part] ?? Infinity)));
+    return parts.find((part) => !(this.spent[part] < (this.#options.budget?.[part] ?? Infinity)));
   }
 
   /** Resolves once no question is open. */
@@ -61,7 +63,7 @@ export class Run {
     this.#started ??= this.#start();
     await this.#started;
     while (this.#open) await this.#open;
-    this.options.signal?.throwIfAborted();
+    this.#options.signal?.throwIfAborted();
   }
 
   /** The record is for analytics, so a gap in it is reported and stops no work. */
@@ -70,7 +72,7 @@ export class Run {
   }
 
   tell(error: unknown): void {
-    (this.options.onError ?? warn)(error, this.id);
+    (this.#options.onError ?? warn)(error, this.id);
   }
 
   /** One question at a time. Any ending but `retry` or `skip` stops the run: silence is not an answer. */
@@ -79,7 +81,7 @@ export class Run {
     while (this.#open) await this.#open;
     if (this.stopped) return undefined;
     if (trigger === "budget_exhausted" && this.spent !== renewal) return "retry";
-    const { on_behalf_of, signal } = this.options;
+    const { on_behalf_of, signal } = this.#options;
     const question = {
       situation: cut(`Unit ${JSON.stringify(unit)} of run ${JSON.stringify(this.id)} is stopped. ${detail}`, 8000),
       decision_required: "Should the workers try this unit again, skip it, or stop the run?",
@@ -94,7 +96,7 @@ export class Run {
   }
 
   async #start(): Promise<void> {
-    const { level = "L1", signal } = this.options;
+    const { level = "L1", signal } = this.#options;
     const [pending] = await Promise.all([
       this.client.pending(this.id, { signal }).catch((error) => this.#fail(error)),
       this.record({ type: "run-started", level }),
@@ -118,7 +120,7 @@ export class Run {
 
   #fail(error: unknown): undefined {
     this.stopped = `Nobody could be asked: ${messageOf(error)}`;
-    if (!this.options.signal?.aborted) this.tell(error);
+    if (!this.#options.signal?.aborted) this.tell(error);
   }
 }
 

@@ -45,12 +45,15 @@ export class GatedCalls {
   readonly #calls = new Map<Id, Call>();
   readonly #paused: Paused[] = [];
   readonly #run = `mcp-${newId()}`;
+  readonly #client: Client;
+  readonly #waitMs: number;
+  readonly #peers: Peers;
 
-  constructor(
-    private readonly client: Client,
-    private readonly waitMs: number,
-    private readonly peers: Peers,
-  ) {}
+  constructor(client: Client, waitMs: number, peers: Peers) {
+    this.#client = client;
+    this.#waitMs = waitMs;
+    this.#peers = peers;
+  }
 
   has(id: Id): boolean {
     return this.#calls.has(id);
@@ -62,7 +65,7 @@ export class GatedCalls {
 
   async begin(request: CallRequest): Promise<void> {
     const { id, params } = request;
-    const heartbeat = new Heartbeat(params._meta?.progressToken, this.peers.toClient);
+    const heartbeat = new Heartbeat(params._meta?.progressToken, this.#peers.toClient);
     const call: Call = { request, heartbeat, cancellation: new AbortController() };
     this.#calls.set(id, call);
     const continues = params.requestState !== undefined || params.inputResponses !== undefined;
@@ -71,11 +74,11 @@ export class GatedCalls {
     if (call.cancellation.signal.aborted) return this.#abandon(call, permission);
     if (typeof permission === "string") {
       this.#calls.delete(id);
-      return this.peers.toClient(toolError(request, permission));
+      return this.#peers.toClient(toolError(request, permission));
     }
     call.permission = permission;
     const approved = { ...params, name: permission.action.tool, arguments: permission.action.arguments };
-    this.peers.toServer({ jsonrpc: "2.0", id, method: "tools/call", params: approved });
+    this.#peers.toServer({ jsonrpc: "2.0", id, method: "tools/call", params: approved });
   }
 
   /** Takes the server's reply, if it is to one of these calls. */
@@ -99,7 +102,7 @@ export class GatedCalls {
       );
     }
     if (permission.note && Array.isArray(result.content)) result.content.push(textContent(permission.note));
-    this.peers.toClient(reply);
+    this.#peers.toClient(reply);
     return true;
   }
 
@@ -124,11 +127,11 @@ export class GatedCalls {
 
   serverEnded(): void {
     for (const request of this.cancelUnsent()) {
-      this.peers.toClient(toolError(request, "This action was NOT carried out. The server has ended."));
+      this.#peers.toClient(toolError(request, "This action was NOT carried out. The server has ended."));
     }
     for (const { request, permission } of this.#calls.values()) {
       if (permission) this.#report(permission, { result: "unknown", detail: "The server ended before it answered." });
-      this.peers.toClient(toolError(request, MAY_HAVE_RUN));
+      this.#peers.toClient(toolError(request, MAY_HAVE_RUN));
     }
     this.#calls.clear();
   }
@@ -138,10 +141,10 @@ export class GatedCalls {
     // Only the wait is cut short. Cut off from its proposal or its redemption, we could not undo what the bus did.
     const waiting = new AbortController();
     const result = await authorize(
-      this.client,
+      this.#client,
       { action: actionOf(call.request), run: this.#run },
       {
-        waitMs: this.waitMs,
+        waitMs: this.#waitMs,
         signal: waiting.signal,
         onPending: (_, state) => {
           const { signal } = call.cancellation;
@@ -153,7 +156,7 @@ export class GatedCalls {
       },
     );
     if (result.ok) return result;
-    if (result.status === "error" && !call.cancellation.signal.aborted) this.peers.warn(messageOf(result.error));
+    if (result.status === "error" && !call.cancellation.signal.aborted) this.#peers.warn(messageOf(result.error));
     return result.message;
   }
 
@@ -169,13 +172,13 @@ export class GatedCalls {
     if (typeof permission !== "string") {
       this.#report(permission, { result: "failed", detail: "The call was cancelled before it was sent." });
     } else if (awaits && ![...this.#calls.values()].some((other) => other.awaits === awaits)) {
-      this.client.withdraw(awaits).catch((error) => this.peers.warn(`Not withdrawn: ${messageOf(error)}`));
+      this.#client.withdraw(awaits).catch((error) => this.#peers.warn(`Not withdrawn: ${messageOf(error)}`));
     }
   }
 
   #report({ redemption }: Authorized, outcome: OutcomeBody): void {
-    this.client
+    this.#client
       .reportOutcome(redemption.grant_id, outcome)
-      .catch((error) => this.peers.warn(`An outcome was not reported: ${messageOf(error)}`));
+      .catch((error) => this.#peers.warn(`An outcome was not reported: ${messageOf(error)}`));
   }
 }

@@ -7,18 +7,21 @@ export class Heartbeat {
   /** Progress must only rise, so whatever the server reports afterwards is raised by this much. */
   beats = 0;
   #timer?: NodeJS.Timeout;
+  readonly #send: (notification: Message & { method: string }) => void;
 
   constructor(
     readonly token: Id | undefined,
-    private readonly send: (notification: Message & { method: string }) => void,
-  ) {}
+    send: (notification: Message & { method: string }) => void,
+  ) {
+    this.#send = send;
+  }
 
   start(url: string | undefined): void {
     this.stop();
     if (this.token === undefined) return;
     const beat = (): void => {
       const params = { progressToken: this.token, progress: this.beats++, message: `Waiting for a decision at ${url}` };
-      this.send({ jsonrpc: "2.0", method: "notifications/progress", params });
+      this.#send({ jsonrpc: "2.0", method: "notifications/progress", params });
     };
     beat();
     this.#timer = setInterval(beat, INTERVAL_MS);

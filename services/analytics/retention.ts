@@ -1,11 +1,9 @@
 import type { Queryable, Transaction } from "../../platform/db/database.js";
+import { RETENTION_BATCH, retentionCutoff } from "../../platform/db/retention.js";
 import type { Settings } from "../../schemas/config.js";
-import { durationMs } from "../../schemas/primitives.js";
 import { floorTo, HOUR_MS, MINUTE_MS } from "./counting/grains.js";
 import { DIMENSIONS } from "./counting/posting.js";
 import { takeTurn } from "./store.js";
-
-const ROWS_A_COMMIT = 2000;
 
 const dimensions = DIMENSIONS.map((dimension) => `'${dimension}'`).join(", ");
 
@@ -25,15 +23,15 @@ export async function prunedBeforeMs(db: Queryable): Promise<number> {
 }
 
 /** Removes some of what is past its retention, and returns true if more may be left. */
-export async function prune(tx: Transaction, retention: Settings["retention"], now: Date): Promise<boolean> {
+export async function retain(tx: Transaction, retention: Settings["retention"], now: Date): Promise<boolean> {
   if (retention === "forever") return false;
-  const beforeMs = floorTo(now.getTime() - durationMs(retention), HOUR_MS);
+  const beforeMs = floorTo(retentionCutoff(retention, now).getTime(), HOUR_MS);
   takeTurn(tx);
   const gone = await Promise.all(
     Object.entries(EXPIRED).map(([table, condition]) =>
       tx.query(
         `delete from analytics.${table}
-         where ctid = any(array(select ctid from analytics.${table} where ${condition} limit ${ROWS_A_COMMIT}))
+         where ctid = any(array(select ctid from analytics.${table} where ${condition} limit ${RETENTION_BATCH}))
          returning 1`,
         [beforeMs],
       ),
@@ -42,5 +40,5 @@ export async function prune(tx: Transaction, retention: Settings["retention"], n
   if (gone.some((rows) => rows.length > 0)) {
     tx.write("update analytics.ledger set pruned_before_ms = greatest(pruned_before_ms, $1) where one", [beforeMs]);
   }
-  return gone.some((rows) => rows.length === ROWS_A_COMMIT);
+  return gone.some((rows) => rows.length === RETENTION_BATCH);
 }

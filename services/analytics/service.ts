@@ -1,16 +1,16 @@
 import type { Service } from "../../platform/bus/service.js";
+import { RETENTION_INTERVAL_MS } from "../../platform/db/retention.js";
 import { announceCalibrations } from "./calibration-updates.js";
 import { READS, type Reads } from "./counting/batch.js";
 import { serveDashboard } from "./dashboard/routes.js";
 import { ingest } from "./ingest.js";
 import { analyticsMetrics } from "./metrics.js";
-import { prune } from "./retention.js";
+import { retain } from "./retention.js";
 import { serveRoutes } from "./routes.js";
 import { endedSessions, MIGRATIONS } from "./tables.js";
 
 const LINGER_MS = 400;
 const ANNOUNCE_EVERY_MS = 3000;
-const PRUNE_EVERY_MS = 60_000;
 
 export const service: Service<Reads | "sessions-ended"> = {
   name: "analytics",
@@ -34,7 +34,9 @@ export const service: Service<Reads | "sessions-ended"> = {
       },
     });
     context.every(ANNOUNCE_EVERY_MS, () => commit((tx) => announceCalibrations(tx, () => clock.now())));
-    context.every(PRUNE_EVERY_MS, () => commit((tx) => prune(tx, policy().config.settings.retention, clock.now())));
+    context.every(RETENTION_INTERVAL_MS, () =>
+      commit((tx) => retain(tx, policy().config.settings.retention, clock.now())),
+    );
     serveRoutes(context);
     serveDashboard(context);
   },

@@ -1,5 +1,5 @@
 import type { Service } from "../../platform/bus/service.js";
-import { durationMs } from "../../schemas/primitives.js";
+import { RETENTION_INTERVAL_MS, retentionCutoff } from "../../platform/db/retention.js";
 import { openChannels } from "./channels.js";
 import { startCouriers } from "./couriers.js";
 import { followEscalations } from "./follow.js";
@@ -7,23 +7,22 @@ import { noteFor } from "./notes.js";
 import type { EscalationEvent } from "./progress.js";
 import { addDeliveries, type NewDelivery } from "./queue.js";
 import { serveRoutes } from "./routes.js";
-import { purgeEnded } from "./store.js";
-import { migrations } from "./tables.js";
+import { removeOldBodies } from "./store.js";
+import { MIGRATIONS } from "./tables.js";
 
 /** No person notices this, and under load it makes one batch of many. */
 const LINGER_MS = 100;
-const RETENTION_INTERVAL_MS = 60_000;
 
 const FOLLOWED = ["escalation-routed", "reminder-due", "vote-recorded", "decision-recorded", "grant-lapsed"] as const;
 const READS = [...FOLLOWED, "vote-refused", "sign-in-requested"] as const;
 
 export const service: Service<(typeof READS)[number]> = {
   name: "notifier",
-  migrations,
+  migrations: MIGRATIONS,
   reads: READS,
 
   async start(context): Promise<void> {
-    const { db, clock, log } = context;
+    const { db, clock, log, policy } = context;
     const channels = await openChannels(context);
     const wakeCouriers = startCouriers(context, channels);
     serveRoutes(context, channels);
@@ -55,9 +54,8 @@ export const service: Service<(typeof READS)[number]> = {
       },
     });
 
-    context.every(RETENTION_INTERVAL_MS, async () => {
-      const { retention } = context.policy().config.settings;
-      return retention !== "forever" && purgeEnded(db, new Date(clock.now().getTime() - durationMs(retention)));
-    });
+    context.every(RETENTION_INTERVAL_MS, () =>
+      removeOldBodies(db, retentionCutoff(policy().config.settings.retention, clock.now())),
+    );
   },
 };

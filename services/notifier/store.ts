@@ -1,9 +1,8 @@
 import { columns } from "../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../platform/db/database.js";
+import { RETENTION_BATCH } from "../../platform/db/retention.js";
 import type { RaisedEscalation } from "../../schemas/escalation.js";
 import type { Matter, Progress } from "./progress.js";
-
-const PURGED_A_ROUND = 1000;
 
 export interface Stored {
   progress: Progress;
@@ -66,8 +65,8 @@ export async function readMatters(db: Queryable, ids: readonly string[]): Promis
 }
 
 /** Empties the escalations that ended before `cutoff` and that no delivery still works on. True if there may be more. */
-export async function purgeEnded(db: Queryable, cutoff: Date): Promise<boolean> {
-  const purged = await db.query(
+export async function removeOldBodies(db: Queryable, cutoff: Date): Promise<boolean> {
+  const removed = await db.query(
     `with old as (
        select id from notifier.escalations e
        where ended_at < $1
@@ -80,7 +79,7 @@ export async function purgeEnded(db: Queryable, cutoff: Date): Promise<boolean> 
      )
      update notifier.escalations set state = null, body = null, ended_at = null
      where id = any(array(select id from old)) returning id`,
-    [cutoff, PURGED_A_ROUND],
+    [cutoff, RETENTION_BATCH],
   );
-  return purged.length === PURGED_A_ROUND;
+  return removed.length === RETENTION_BATCH;
 }

@@ -1,4 +1,4 @@
-export const migrations = [
+export const MIGRATIONS = [
   `-- Retention empties state and body. The id stays, so that a repeated event asks nobody.
    create table notifier.escalations (
      id text collate "C" primary key,

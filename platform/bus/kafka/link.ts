@@ -19,9 +19,9 @@ export function errorType(error: unknown): string | undefined {
  */
 export class Link {
   readonly config: KafkaConfig;
-  private readonly sockets = new Set<Socket>();
-  private readonly waiting = new Set<(error: Error) => void>();
-  private closedBy: Error | undefined;
+  readonly #sockets = new Set<Socket>();
+  readonly #waiting = new Set<(error: Error) => void>();
+  #closedBy: Error | undefined;
 
   constructor({ brokers, ssl, sasl }: KafkaAccess) {
     // A different first seed each time, so that one that hangs is not always asked.
@@ -38,11 +38,11 @@ export class Link {
       // Enough to try each seed. Every field is given, since NODE_ENV=test changes the defaults.
       retry: { retries: brokers.length, initialRetryTime: 20, maxRetryTime: 100, factor: 0.2, multiplier: 2 },
       socketFactory: ({ host, port, onConnect }) => {
-        if (this.closedBy) throw this.closedBy;
+        if (this.#closedBy) throw this.#closedBy;
         const servername = isIP(host) ? undefined : host;
         const socket = ssl ? connectTls({ host, port, servername, ...ssl }, onConnect) : connect(port, host, onConnect);
-        this.sockets.add(socket);
-        socket.once("close", () => this.sockets.delete(socket));
+        this.#sockets.add(socket);
+        socket.once("close", () => this.#sockets.delete(socket));
         return socket.setNoDelay(true).setKeepAlive(true, 30_000);
       },
     };
@@ -56,13 +56,13 @@ export class Link {
         <Value>(finish: (value: Value) => void) =>
         (value: Value): void => {
           clearTimeout(timer);
-          this.waiting.delete(fail);
+          this.#waiting.delete(fail);
           finish(value);
         };
       const fail = settle<Error>(reject);
-      this.waiting.add(fail);
+      this.#waiting.add(fail);
       work.then(settle(resolve), fail);
-      if (this.closedBy) fail(this.closedBy);
+      if (this.#closedBy) fail(this.#closedBy);
     });
   }
 
@@ -75,8 +75,8 @@ export class Link {
   }
 
   close(reason = new Error("The connection to Kafka was closed.")): void {
-    this.closedBy ??= reason;
-    for (const fail of this.waiting) fail(reason);
-    for (const socket of this.sockets) socket.destroy(reason);
+    this.#closedBy ??= reason;
+    for (const fail of this.#waiting) fail(reason);
+    for (const socket of this.#sockets) socket.destroy(reason);
   }
 }

@@ -25,61 +25,65 @@ interface Parcel {
  * producer can acknowledge what it never wrote. Whatever is sent while a request is in flight shares the next one.
  */
 export class Producer {
-  private link: Link | undefined;
-  private cluster: RawCluster | undefined;
-  private waiting: Parcel[] = [];
-  private sending: Promise<void> | undefined;
-  private closed = false;
+  #link: Link | undefined;
+  #cluster: RawCluster | undefined;
+  #waiting: Parcel[] = [];
+  #sending: Promise<void> | undefined;
+  #closed = false;
 
   /**
    * The prefix goes before each record's topic. It connects on first use. The clock stamps the records: Kafka refuses
    * those from over an hour ahead, and deletes early those from long ago.
    */
-  constructor(
-    private readonly access: KafkaAccess,
-    private readonly topicPrefix: string,
-    private readonly clock: Clock = systemClock,
-  ) {}
+  readonly #access: KafkaAccess;
+  readonly #topicPrefix: string;
+  readonly #clock: Clock;
+
+  constructor(access: KafkaAccess, topicPrefix: string, clock: Clock = systemClock) {
+    this.#access = access;
+    this.#topicPrefix = topicPrefix;
+    this.#clock = clock;
+  }
 
   /** Resolves once every record is stored, and gives up after ten seconds of faults. A record may be stored twice. */
   send(records: readonly BusRecord[]): Promise<void> {
     return new Promise((resolve, reject) => {
-      if (this.closed) throw new Error("The Kafka producer is closed.");
-      this.waiting.push({ records, resolve, reject });
-      this.sending ??= Promise.resolve().then(() => this.drain());
+      if (this.#closed) throw new Error("The Kafka producer is closed.");
+      this.#waiting.push({ records, resolve, reject });
+      this.#sending ??= Promise.resolve().then(() => this.#drain());
     });
   }
 
   /** What is waiting gets one more try. */
   async close(): Promise<void> {
-    this.closed = true;
-    await this.sending;
-    this.disconnect();
+    this.#closed = true;
+    await this.#sending;
+    this.#disconnect();
   }
 
-  private async drain(): Promise<void> {
-    while (this.waiting.length > 0) {
-      const parcels = this.waiting;
-      this.waiting = [];
-      await this.deliver(parcels);
+  async #drain(): Promise<void> {
+    while (this.#waiting.length > 0) {
+      const parcels = this.#waiting;
+      this.#waiting = [];
+      await this.#deliver(parcels);
     }
-    this.sending = undefined;
+    this.#sending = undefined;
   }
 
-  private async deliver(parcels: Parcel[]): Promise<void> {
+  async #deliver(parcels: Parcel[]): Promise<void> {
     try {
-      for (const request of this.requestsFor(parcels.flatMap(({ records }) => records))) await this.persist(request);
+      for (const request of this.#requestsFor(parcels.flatMap(({ records }) => records))) await this.#persist(request);
       for (const { resolve } of parcels) resolve();
     } catch (error) {
       const ownFault = error instanceof RangeError || FINAL.test(errorType(error) ?? "");
       // One sender's refused record must not fail those that travelled with it.
-      if (ownFault && parcels.length > 1) for (const parcel of parcels) await this.deliver([parcel]);
+      if (ownFault && parcels.length > 1) for (const parcel of parcels) await this.#deliver([parcel]);
       else for (const { reject } of parcels) reject(error);
     }
   }
 
   /** All of a topic's records may go to one partition, so that is what must fit. */
-  private requestsFor(records: BusRecord[]): BusRecord[][] {
+  #requestsFor(records: BusRecord[]): BusRecord[][] {
     const requests: BusRecord[][] = [];
     let room = 0;
     for (const record of records) {
@@ -95,18 +99,18 @@ export class Producer {
     return requests;
   }
 
-  private async persist(records: BusRecord[]): Promise<void> {
+  async #persist(records: BusRecord[]): Promise<void> {
     const attempt = async (): Promise<void> => {
-      this.link ??= new Link(this.access);
-      const link = this.link;
+      this.#link ??= new Link(this.#access);
+      const link = this.#link;
       try {
-        this.cluster ??= await link.cluster([]);
-        await link.within(produce(this.cluster, this.topicPrefix, records, this.clock.now()));
+        this.#cluster ??= await link.cluster([]);
+        await link.within(produce(this.#cluster, this.#topicPrefix, records, this.#clock.now()));
       } catch (cause) {
-        this.disconnect();
-        const topics = [...new Set(records.map(({ topic }) => this.topicPrefix + topic))].join(", ");
+        this.#disconnect();
+        const topics = [...new Set(records.map(({ topic }) => this.#topicPrefix + topic))].join(", ");
         const error = new Error(`Kafka did not take the records for ${topics}: ${(cause as Error).message}`, { cause });
-        throw this.closed || FINAL.test(errorType(cause) ?? "") ? new AbortError(error) : error;
+        throw this.#closed || FINAL.test(errorType(cause) ?? "") ? new AbortError(error) : error;
       }
     };
     // The first try stays clear of the retry machinery, which costs more than a send.
@@ -116,9 +120,9 @@ export class Producer {
     });
   }
 
-  private disconnect(): void {
-    this.link?.close();
-    this.link = undefined;
-    this.cluster = undefined;
+  #disconnect(): void {
+    this.#link?.close();
+    this.#link = undefined;
+    this.#cluster = undefined;
   }
 }

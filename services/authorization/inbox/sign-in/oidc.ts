@@ -15,12 +15,15 @@ export interface Attempt {
 /** The authorization code flow, with PKCE. The library is loaded at the first sign-in. */
 export class OidcProvider {
   #discovered?: { configuration: Promise<Configuration>; atMs: number };
+  readonly #clientSecret: string | undefined;
 
   constructor(
     readonly issuer: URL,
     readonly clientId: string,
-    private readonly clientSecret: string | undefined,
-  ) {}
+    clientSecret: string | undefined,
+  ) {
+    this.#clientSecret = clientSecret;
+  }
 
   async begin(callbackUrl: string): Promise<{ url: string; attempt: Attempt }> {
     const client = await import("openid-client");
@@ -71,7 +74,7 @@ export class OidcProvider {
 
   async #discover(): Promise<Configuration> {
     const client = await import("openid-client");
-    const authentication = this.clientSecret ? client.ClientSecretBasic(this.clientSecret) : client.None();
+    const authentication = this.#clientSecret ? client.ClientSecretBasic(this.#clientSecret) : client.None();
     return client.discovery(this.issuer, this.clientId, undefined, authentication, {
       timeout: TIMEOUT_S,
       execute: this.issuer.protocol === "http:" ? [client.allowInsecureRequests] : [],
