@@ -16,8 +16,8 @@ export async function cost(stack: Stack): Promise<Figures> {
   const db = new pg.Client(env.DATABASE_URL);
   await db.connect();
 
-  async function totalsAfterLoad(): Promise<Figures> {
-    await measure(fleet.verdict, { clients: CROWD, seconds: stack.seconds });
+  async function totalsAfterLoad(seconds: number): Promise<Figures> {
+    await measure(fleet.verdict, { clients: CROWD, seconds });
     await pRetry(
       async () => {
         const handled = "select least((select count(*) from audit.events), (select count(*) from analytics.seen)) as n";
@@ -39,9 +39,9 @@ export async function cost(stack: Stack): Promise<Figures> {
     };
   }
 
-  const before = await totalsAfterLoad();
+  const before = await totalsAfterLoad(stack.seconds * 2);
   const warmUp = fleet.proposals;
-  const after = await totalsAfterLoad();
+  const after = await totalsAfterLoad(stack.seconds);
   await Promise.all([fleet.caller.close(), db.end(), ...served.map((each) => each.kill())]);
   const each = (name: string): number => (Number(after[name]) - Number(before[name])) / (fleet.proposals - warmUp);
   return Object.fromEntries(Object.keys(after).map((name) => [`One verdict: ${name}`, each(name)]));

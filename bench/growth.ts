@@ -1,5 +1,5 @@
 import { Fleet, WORKLOADS } from "./fleet.js";
-import { CROWD, measure, repeat } from "./load.js";
+import { CROWD, measure, repeat, warmUp } from "./load.js";
 import { type Figures, provision, type Stack, serve, usageOf } from "./stack.js";
 
 const USUAL = { proposals: 100_000, pending: 10_000, agents: 1000 };
@@ -20,7 +20,8 @@ export async function growth(stack: Stack): Promise<Figures> {
     await bus.restart();
     const found: Figures = {};
     for (const workload of WORKLOADS) {
-      await measure(fleet[workload], { clients: CROWD, seconds: stack.seconds });
+      await warmUp(fleet[workload], stack.seconds);
+      await fleet.settle();
       found[`${workload}s a second`] = (
         await measure(fleet[workload], { clients: CROWD, seconds: stack.seconds * 2 })
       ).perSecond;
@@ -39,7 +40,7 @@ export async function fillingWindow(stack: Stack): Promise<Figures> {
   const bus = await serve(stack, await provision(stack));
   const fleet = new Fleet(bus.url, 1, "limited");
   const pace = { clients: CROWD, seconds: stack.seconds };
-  await measure(fleet.verdict, pace);
+  await warmUp(fleet.verdict, stack.seconds);
   const early = await measure(fleet.verdict, pace);
   await repeat(WINDOW_FILL, fleet.verdict);
   await fleet.settle();
@@ -61,7 +62,7 @@ export async function waiting(stack: Stack): Promise<Figures> {
   await fleet.settle();
   const decisions = Promise.all(asked.map(({ agent, state }) => fleet.decision(agent, state)));
   const pace = { clients: CROWD, seconds: stack.seconds };
-  await measure(fleet.verdict, pace);
+  await warmUp(fleet.verdict, stack.seconds);
   const { perSecond } = await measure(fleet.verdict, pace);
   const { residentMb } = usageOf(bus);
   const began = performance.now();

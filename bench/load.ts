@@ -42,13 +42,18 @@ export async function repeat(times: number, work: Work): Promise<void> {
   await Promise.all(Array.from({ length: CROWD * 4 }, (_, client) => loop(client)));
 }
 
+/** The crowd's work for twice as long as it will be measured: Node and the broker take that long to finish compiling. */
+export async function warmUp(work: Work, seconds: number): Promise<void> {
+  await measure(work, { clients: CROWD, seconds: seconds * 2 });
+}
+
 /** The crowd's throughput and a lone client's wait, after a warm-up. `settle` runs each time that the load stops. */
 export async function crowdThenAlone(
   work: Work,
   seconds: number,
   settle?: () => Promise<number>,
 ): Promise<Speed & { behindS?: number }> {
-  await measure(work, { clients: CROWD, seconds: seconds / 2 });
+  await warmUp(work, seconds);
   await settle?.();
   const { perSecond } = await measure(work, { clients: CROWD, seconds });
   const behindS = await settle?.();

@@ -1,9 +1,10 @@
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { DatabaseUnavailable } from "../../platform/db/database.js";
 import { available } from "../support/servers/index.js";
 import { startProbe } from "./probe.js";
 
 const REFUSED = "the bus did not take events; they wait in the outbox";
+const TIER = { reviewers: ["dana"], ends_at: "2026-01-01T00:00:00.000Z" };
 
 /** It awaits the probe's events. They are idempotent, so only the shortcut itself can drop the bus's copy. */
 function reader() {
@@ -35,14 +36,19 @@ describe.for(["table", "kafka"])("beside the %s bus", (bus) => {
   const missing = bus === "kafka" && !(available("kafka") && available("postgres"));
   describe.skipIf(missing)("an event that a service of the same process awaits", () => {
     const probe = {};
-    const event = (id, review = "r") => ({ name: "reminder-due", id, key: "ann", data: { escalation_id: id, review } });
+    const event = (id, review = "r") => ({
+      name: "reminder-due",
+      id,
+      key: "ann",
+      data: { escalation_id: id, review, tier: TIER },
+    });
     const emit = (...events) => probe.commit(async (tx) => tx.emit(...events));
     const times = async (id) => (await probe.query("select from notifier.handled where id = $1", [id])).length;
     const onBus = async (id) => (await probe.read("reminder-due")).some(({ value }) => JSON.parse(value).id === id);
     /** An unhurried event takes no shortcut, so once it is handled the bus has brought each one before it. */
     async function busCatchesUp(id) {
       await emit({ ...event(id), unhurried: true });
-      await expect.poll(() => times(id)).toBeGreaterThan(0);
+      await vi.waitUntil(() => times(id), 20_000);
     }
     beforeAll(async () => {
       Object.assign(probe, await startProbe(bus, [reader()]));

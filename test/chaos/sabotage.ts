@@ -65,8 +65,8 @@ export const SABOTAGES: Record<string, Sabotage> = {
   },
   "offset-committed-early": {
     file: "platform/bus/kafka/consumer.js",
-    find: "await this.handover.offer(",
-    put: "this.handover.offer(",
+    find: "await this.#handover.offer(",
+    put: "this.#handover.offer(",
     law: "8",
     steps: [
       [

@@ -6,6 +6,7 @@ import { pino } from "pino";
 import { vi } from "vitest";
 import { stringify } from "yaml";
 import { fromDeadLetter } from "../../platform/bus/dead-letters.js";
+import { eventsOf } from "../../platform/bus/outbox.js";
 import { signedRecord } from "../../platform/bus/records.js";
 import { topics } from "../../platform/bus/topics.js";
 import { SERVICE_NAMES } from "../../schemas/roles.js";
@@ -93,13 +94,17 @@ export async function startBus({
       return runtime;
     },
 
-    /** Every event of one name that is on the bus now, as CloudEvents. */
+    /** Every committed event of one name, as CloudEvents. A reader may have acted on one that is still in an outbox. */
     async events(name) {
+      const rows = await runtime.db.query(
+        `${services.map((each) => `select * from "${each}".outbox`).join(" union all ")} order by id`,
+      );
+      const unsent = rows.flatMap(eventsOf).flatMap(({ topic, json }) => (topic === name ? [JSON.parse(json)] : []));
       const found = [];
       for await (const { value } of runtime.transport.read(name)) {
         found.push(JSON.parse(value.subarray(value[0] === 0 ? 5 : 0).toString()));
       }
-      return found;
+      return [...found, ...unsent.filter(({ id, source }) => !found.some((e) => e.id === id && e.source === source))];
     },
 
     async deadLetters() {
