@@ -1,5 +1,4 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
-import { promisify } from "node:util";
 import { LRUCache } from "lru-cache";
 import { compiled } from "../../schemas/compiled.js";
 import { GrantClaims } from "../../schemas/grant.js";
@@ -11,7 +10,6 @@ import type { Secrets } from "./secret.js";
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 const KEPT_GRANT_BYTES = 1024 * 1024;
 const GRANT_TYPE = "escbus-grant+jwt";
-const signInThread = promisify(sign);
 
 interface KeyPair {
   kid: string;
@@ -32,10 +30,6 @@ export function grantTimes(issuedAt: Date, ttlMs: number): { iat: number; exp: n
 
 function encoded(value: unknown): string {
   return Buffer.from(JSON.stringify(value)).toString("base64url");
-}
-
-function jwtOf(signed: Buffer, signature: Buffer): string {
-  return `${signed}.${signature.toString("base64url")}`;
 }
 
 function header(type: string, { kid }: KeyPair): string {
@@ -62,18 +56,14 @@ export class Signer {
   }
 
   sign(type: string, claims: object): string {
-    const signed = this.#unsigned(type, claims);
-    return jwtOf(signed, sign(null, signed, this.#current.privateKey));
+    const signed = `${header(type, this.#current)}.${encoded(claims)}`;
+    return `${signed}.${sign(null, Buffer.from(signed), this.#current.privateKey).toString("base64url")}`;
   }
 
   signGrant(claims: GrantClaims): string {
-    return this.#remembered(this.sign(GRANT_TYPE, claims));
-  }
-
-  /** The same token, made off the main thread. */
-  async signGrantAside(claims: GrantClaims): Promise<string> {
-    const signed = this.#unsigned(GRANT_TYPE, claims);
-    return this.#remembered(jwtOf(signed, await signInThread(null, signed, this.#current.privateKey)));
+    const token = this.sign(GRANT_TYPE, claims);
+    this.#issued.set(token, true);
+    return token;
   }
 
   /** The claims of a grant that this bus signed. Expiry and use are the caller's to check. */
@@ -89,15 +79,6 @@ export class Signer {
       return { kty: "OKP", crv: "Ed25519", x, kid, alg: "EdDSA", use: "sig" };
     });
     return { keys };
-  }
-
-  #unsigned(type: string, claims: object): Buffer {
-    return Buffer.from(`${header(type, this.#current)}.${encoded(claims)}`);
-  }
-
-  #remembered(token: string): string {
-    this.#issued.set(token, true);
-    return token;
   }
 
   #isSigned(token: string): boolean {

@@ -37,11 +37,11 @@ export function escalationUrl(publicUrl: string, escalationId: string): string {
   return `${publicUrl}/escalations/${escalationId}`;
 }
 
-export async function toState(
+export function toState(
   { agent, id, run, status, state }: WholeRecord,
   signer: Signer,
   publicUrl: string,
-): Promise<ProposalState> {
+): ProposalState {
   const { permit, facts, ...shown } = state;
   const { digest, verdict } = state;
   const result: ProposalState = { id, agent, run, status, ...shown };
@@ -54,7 +54,7 @@ export async function toState(
     };
   }
   if (permit && verdict.mandate) {
-    result.grant = await signer.signGrantAside({
+    result.grant = signer.signGrant({
       jti: grantIdOf(agent, id),
       sub: agent,
       proposal_id: id,

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ServiceContext } from "../../../platform/bus/service.js";
 import { batched } from "../../../platform/db/batcher.js";
 import { toPage } from "../../../platform/http/paging.js";
@@ -19,10 +20,10 @@ const NOT_FOUND = new Refusal("not_found", "This agent has no proposal with this
 
 export function serveProposals(context: ServiceContext): void {
   const { http, db, commit, clock, policy, waiters, signer, publicUrl } = context;
-  const stateOf = (record: WholeRecord): Promise<ProposalState> => toState(record, signer, publicUrl());
+  const stateOf = (record: WholeRecord): ProposalState => toState(record, signer, publicUrl());
 
-  const submit = batched((submissions: Submission[]) =>
-    commit(async (tx) => {
+  const submit = batched(async (submissions: Submission[]) => {
+    const { states } = await commit(async (tx) => {
       const today = policy();
       takeTurns(
         tx,
@@ -31,9 +32,10 @@ export function serveProposals(context: ServiceContext): void {
       );
       const records = await judgeAll(tx, context, today, submissions);
       // Grants are signed while the commit is written. Nobody is given one unless it succeeds.
-      return records.map((record) => (record instanceof Refusal ? record : stateOf(record)));
-    }),
-  );
+      return { states: nextTurn().then(() => records.map((each) => (each instanceof Refusal ? each : stateOf(each)))) };
+    });
+    return states;
+  });
   const read = batched(async (refs: { agent: string; id: string }[]) => {
     const records = await loadRecords(db, refs);
     return refs.map((ref) => records.get(refOf(ref)));
@@ -74,8 +76,7 @@ export function serveProposals(context: ServiceContext): void {
   http.serve(gateRoutes.listProposals, async ({ principal, query }) => {
     const records = await listRecords(db, principal.name, { ...query, limit: query.limit + 1 });
     const fitting = Math.min(query.limit, records.filter(isWhole).length);
-    const { items, next } = toPage(records, fitting, (record) => stateOf(record as WholeRecord));
-    return { items: await Promise.all(items), next };
+    return toPage(records, fitting, (record) => stateOf(record as WholeRecord));
   });
 
   http.serve(gateRoutes.withdraw, async ({ principal: { name: agent }, params: { id }, traceparent }) => {
