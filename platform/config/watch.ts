@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Policy } from "../../policy/compile.js";
+import { untilNextBeat } from "../db/poller.js";
 import { inspectConfig, refusal } from "./load.js";
 
 const LOOK_EVERY_MS = 500;
@@ -46,7 +47,7 @@ export function watchPolicy(path: string, listener: PolicyListener): () => void 
   void (async () => {
     while (!stopped) {
       await look().catch((error: Error) => listener.onRefused(error));
-      await sleep(LOOK_EVERY_MS, undefined, { ref: false });
+      await sleep(untilNextBeat(LOOK_EVERY_MS), undefined, { ref: false });
     }
   })();
   return () => {

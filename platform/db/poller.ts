@@ -2,6 +2,13 @@ import type { Logger } from "pino";
 
 /** How late a deadline can be noticed. A vote or a redemption checks its own deadline exactly. */
 export const DEADLINE_POLL_MS = 500;
+/** A timer can fire this much early, and would then fire twice for one beat. */
+const TIMER_SLACK_MS = 2;
+
+/** Timers that wait for a multiple of their interval fire together. Waking up is most of what an idle process costs. */
+export function untilNextBeat(intervalMs: number): number {
+  return intervalMs - (performance.now() % intervalMs) + TIMER_SLACK_MS;
+}
 
 /** Does one round of due work, and returns true if more is waiting. */
 export type Tick = () => Promise<boolean> | Promise<void>;
@@ -49,7 +56,7 @@ export class Poller {
       if (await this.#tickOnce()) this.#again = true;
     }
     this.#running = undefined;
-    if (this.#state === "started") this.#timer = setTimeout(() => this.wake(), this.#intervalMs);
+    if (this.#state === "started") this.#timer = setTimeout(() => this.wake(), untilNextBeat(this.#intervalMs));
   }
 
   async #tickOnce(): Promise<boolean> {

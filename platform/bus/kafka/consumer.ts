@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
+import { untilNextBeat } from "../../db/poller.js";
 import type { Subscription, SubscriptionOptions } from "../transport.js";
 import { type Fetched, fetchFrom, received } from "./fetch.js";
 import { type Generation, type Identity, joinGroup } from "./group.js";
@@ -91,7 +92,7 @@ export class Consumer implements Subscription {
     void this.#read(generation.cursors, ending.signal).then(() => finished.abort());
     try {
       for (;;) {
-        await pause(HEARTBEAT_MS, finished.signal);
+        await pause(untilNextBeat(HEARTBEAT_MS), finished.signal);
         if (finished.signal.aborted) break;
         await generation.commit();
         await generation.heartbeat();
