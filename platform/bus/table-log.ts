@@ -82,21 +82,19 @@ export class TableLog {
       const seq = ++this.#lastNumbered;
       return { ...record, seq, position: `0:${seq}` };
     });
-    // No fsync of its own: the outbox row is durable, and whatever follows from these records comes later in the same log.
-    await this.#db.transaction(
-      async (tx) =>
-        tx.write(
-          `insert into bus.records (seq, topic, meta, value)
-           select seq, topic, meta, decode(value, 'base64') from unnest($1::int8[], $2::text[], $3::text[], $4::text[])
-             as given (seq, topic, meta, value)`,
-          [
-            entries.map(({ seq }) => seq),
-            entries.map(({ topic }) => topic),
-            entries.map(({ key, headers }) => JSON.stringify({ key, headers })),
-            entries.map(({ value }) => value.toString("base64")),
-          ],
-        ),
-      { durable: false },
+    // Durable: the outbox rows go next, and a database that crashed in between would have lost both.
+    await this.#db.transaction(async (tx) =>
+      tx.write(
+        `insert into bus.records (seq, topic, meta, value)
+         select seq, topic, meta, decode(value, 'base64') from unnest($1::int8[], $2::text[], $3::text[], $4::text[])
+           as given (seq, topic, meta, value)`,
+        [
+          entries.map(({ seq }) => seq),
+          entries.map(({ topic }) => topic),
+          entries.map(({ key, headers }) => JSON.stringify({ key, headers })),
+          entries.map(({ value }) => value.toString("base64")),
+        ],
+      ),
     );
     this.#remember(entries);
     return batches.map(() => undefined);
