@@ -94,17 +94,20 @@ export async function startBus({
       return runtime;
     },
 
-    /** Every committed event of one name, as CloudEvents. A reader may have acted on one that is still in an outbox. */
+    /**
+     * Every committed event of one name, as CloudEvents. A reader may have acted on one that is still in an outbox. The same
+     * bytes count once: a jump of the clock ends an outbox row's lease, and the row is then sent again.
+     */
     async events(name) {
       const rows = await runtime.db.query(
         `${services.map((each) => `select * from "${each}".outbox`).join(" union all ")} order by id`,
       );
-      const unsent = rows.flatMap(eventsOf).flatMap(({ topic, json }) => (topic === name ? [JSON.parse(json)] : []));
+      const unsent = rows.flatMap(eventsOf).flatMap(({ topic, json }) => (topic === name ? [json] : []));
       const found = [];
       for await (const { value } of runtime.transport.read(name)) {
-        found.push(JSON.parse(value.subarray(value[0] === 0 ? 5 : 0).toString()));
+        found.push(value.subarray(value[0] === 0 ? 5 : 0).toString());
       }
-      return [...found, ...unsent.filter(({ id, source }) => !found.some((e) => e.id === id && e.source === source))];
+      return [...new Set([...found, ...unsent])].map((json) => JSON.parse(json));
     },
 
     async deadLetters() {
