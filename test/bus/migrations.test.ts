@@ -1,18 +1,13 @@
-import { pino } from "pino";
 import { describe, expect, it } from "vitest";
 import { migrate, storedVersion } from "../../platform/db/migrate.js";
-import { openPostgres } from "../../platform/db/postgres.js";
+import { openDatabase } from "../support/database.js";
 import { freshDatabaseUrl } from "../support/servers/index.js";
 
 const series = (...scripts) => ({ schema: "shop", series: "service", scripts });
 
 async function replicas(context, count) {
   const url = await freshDatabaseUrl(context);
-  const all = await Promise.all(
-    Array.from({ length: count }, () => openPostgres(url, { log: pino({ enabled: false }) })),
-  );
-  context.onTestFinished(() => Promise.all(all.map((db) => db.close())));
-  return all;
+  return Promise.all(Array.from({ length: count }, () => openDatabase(context, url)));
 }
 
 describe("migrations", () => {

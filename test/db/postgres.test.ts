@@ -3,17 +3,12 @@ import { describe, it, vi } from "vitest";
 import { DatabaseUnavailable } from "../../platform/db/database.js";
 import { lockDatabase, openPostgres } from "../../platform/db/postgres.js";
 import { UserError } from "../../schemas/user-error.js";
+import { openDatabase } from "../support/database.js";
 import { available, freePort, freshDatabaseUrl, startPostgres } from "../support/servers/index.js";
 import { execute } from "../support/servers/postgres.js";
 import { startRelay } from "../support/servers/relay.js";
 
 const log = pino({ enabled: false });
-
-async function open({ onTestFinished }, url) {
-  const db = await openPostgres(url, { log });
-  onTestFinished(() => db.close());
-  return db;
-}
 
 async function relayed({ onTestFinished }, url) {
   const relay = await startRelay(url ?? (await freshDatabaseUrl()));
@@ -24,7 +19,7 @@ async function relayed({ onTestFinished }, url) {
 describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
   it("reads, writes and commits in two round trips", async (context) => {
     const relay = await relayed(context);
-    const db = await open(context, relay.url);
+    const db = await openDatabase(context, relay.url);
     relay.roundTrips = 0;
     await db.transaction(async (tx) => {
       await Promise.all([tx.query("select 1"), tx.query("select 2")]);
@@ -52,7 +47,7 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
 
   it("gives up on a server that has gone silent, and then recovers", async (context) => {
     const relay = await relayed(context);
-    const db = await open(context, relay.url);
+    const db = await openDatabase(context, relay.url);
     relay.silent = true;
     const failures = await Promise.all(
       [1, 2].map(() => db.transaction((tx) => tx.query("select")).catch((error) => error)),
@@ -64,7 +59,7 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
 
   it("gives up on a silent server even with a write waiting behind the query", async (context) => {
     const relay = await relayed(context);
-    const db = await open(context, relay.url);
+    const db = await openDatabase(context, relay.url);
     relay.silent = true;
     const work = db.transaction(async (tx) => {
       const reading = tx.query("select 1");
@@ -77,19 +72,19 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
 
   it("closes without waiting for a silent server", async (context) => {
     const relay = await relayed(context);
-    const db = await open(context, relay.url);
+    const db = await openDatabase(context, relay.url);
     await db.listen("news", () => {});
     relay.silent = true;
     await context.expect(db.close()).resolves.toBeUndefined();
   });
 
   it("lets a migration take longer than any other statement may", async (context) => {
-    const db = await open(context, await freshDatabaseUrl());
+    const db = await openDatabase(context, await freshDatabaseUrl());
     await context.expect(db.transaction((tx) => tx.script("select pg_sleep(15.5)"))).resolves.toBeUndefined();
   });
 
   it("takes the locks away from a transaction that has frozen", async (context) => {
-    const db = await open(context, await freshDatabaseUrl());
+    const db = await openDatabase(context, await freshDatabaseUrl());
     const LOCK = "select pg_advisory_xact_lock(1)";
     let rival = "waiting";
     const frozen = db.transaction(async (tx) => {
@@ -103,7 +98,7 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
   it("notifies other processes, and tells them when they may have missed something", async (context) => {
     const url = await freshDatabaseUrl();
     const relay = await relayed(context, url);
-    const [sender, listener] = [await open(context, url), await open(context, relay.url)];
+    const [sender, listener] = [await openDatabase(context, url), await openDatabase(context, relay.url)];
     const heard = [];
     await listener.listen("Woken up", (payload) => heard.push(payload));
     for (const channel of ["Woken up", "another"]) sender.notify(channel, "it's one");
@@ -154,7 +149,7 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
     async (context) => {
       const server = await startPostgres();
       context.onTestFinished(server.stop);
-      const db = await open(context, server.url);
+      const db = await openDatabase(context, server.url);
       await db.query("create table kept as select 1 as id");
       const interrupted = db.transaction(async (tx) => {
         await tx.query("insert into kept values (2)");

@@ -19,15 +19,14 @@ import { CONFIG, eventRows, exportedLines, pay, publicKeys } from "../audit/reco
 import { edited } from "../keys/edits.js";
 import { clusterEnv, startBus } from "../support/bus.js";
 import { escbus } from "../support/cli.js";
+import { openDatabase } from "../support/database.js";
 import { available, freshDatabaseUrl, freshDataFolder } from "../support/servers/index.js";
 
 const folder = mkdtempSync(join(tmpdir(), "escbus-backup-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 async function database(url) {
-  const db = await openPostgres(url ?? (await freshDatabaseUrl()), { log: pino({ enabled: false }) });
-  onTestFinished(() => db.close());
-  return db;
+  return openDatabase({ onTestFinished }, url ?? (await freshDatabaseUrl()));
 }
 
 async function busOn(env, options = {}) {
