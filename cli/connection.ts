@@ -8,7 +8,7 @@ import { type ErrorCode, ProblemDocument } from "../schemas/errors.js";
 import type { Identity } from "../schemas/roles.js";
 import type { ApiRoute } from "../schemas/routes/route.js";
 import { UserError } from "../schemas/user-error.js";
-import { parseIdentity } from "./key.js";
+import { parseIdentity } from "./commands/key.js";
 import { dataOption } from "./options.js";
 
 const ANSWER_TIMEOUT_MS = 75_000;

@@ -3,7 +3,7 @@ import { Command, CommanderError } from "commander";
 import { UserError } from "../schemas/user-error.js";
 import { visible } from "../schemas/visible.js";
 
-/** Each has a file of the same name that exports `register`. */
+/** Each has a file of the same name in `commands/`, which exports `register`. */
 const COMMANDS = {
   "Start:": ["demo", "init", "serve", "key"],
   "Write a mandate:": ["validate", "check", "test"],
@@ -26,7 +26,7 @@ export async function buildProgram(wanted?: string): Promise<Command> {
   for (const [heading, names] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
     for (const name of names.filter((each) => only === undefined || each === only)) {
-      const command: { register(program: Command): void } = await import(`./${name}.js`);
+      const command: { register(program: Command): void } = await import(`./commands/${name}.js`);
       command.register(program);
     }
   }

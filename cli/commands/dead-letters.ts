@@ -1,0 +1,125 @@
+import type { Command } from "commander";
+import { fromDeadLetter } from "../../platform/bus/dead-letters.js";
+import { openTransport } from "../../platform/bus/storage.js";
+import type { ReceivedRecord, Transport } from "../../platform/bus/transport.js";
+import { DEAD_LETTER_TOPIC, EVENTS } from "../../schemas/events/catalogue.js";
+import { KEY_ID_HEADER } from "../../schemas/events/envelope.js";
+import { UserError } from "../../schemas/user-error.js";
+import { visibleJson, visibleLine } from "../../schemas/visible.js";
+import { dataOption, jsonOption } from "../options.js";
+import { withStore } from "../store.js";
+
+interface Options {
+  data: string;
+  json?: boolean;
+}
+
+/** One record, however many services buried it. */
+interface Burial {
+  /** `TOPIC:PARTITION:OFFSET` of the original. */
+  id: string;
+  at: string;
+  /** As the record claims. It may be forged. */
+  key_id: string | null;
+  bytes: number;
+  consumers: string[];
+  reasons: string[];
+}
+
+function withTransport<Result>(dataFolder: string, use: (transport: Transport) => Promise<Result>): Promise<Result> {
+  return withStore(dataFolder, "write", async (db, options) => {
+    const transport = await openTransport(db, options);
+    return use(transport).finally(() => transport.close());
+  });
+}
+
+function idOf({ topic, position }: ReceivedRecord): string {
+  return `${topic}:${position}`;
+}
+
+/** It keeps no values, so a topic of large records costs little memory. */
+async function burialsOn(transport: Transport): Promise<Burial[]> {
+  const burials = new Map<string, Burial>();
+  for await (const record of transport.read(DEAD_LETTER_TOPIC)) {
+    const { original, at, consumer, reason } = fromDeadLetter(record);
+    const id = idOf(original);
+    const key_id = original.headers[KEY_ID_HEADER] ?? null;
+    const burial = burials.get(id) ?? { id, at, key_id, bytes: original.value.length, consumers: [], reasons: [] };
+    burial.consumers = [...new Set([...burial.consumers, consumer])].sort();
+    burial.reasons = [...new Set([...burial.reasons, reason])];
+    burials.set(id, burial);
+  }
+  return [...burials.values()];
+}
+
+/** The original of each of these ids, once. */
+async function* originals(transport: Transport, ids: Iterable<string>): AsyncIterable<ReceivedRecord> {
+  const wanted = new Set(ids);
+  for await (const record of transport.read(DEAD_LETTER_TOPIC)) {
+    const { original } = fromDeadLetter(record);
+    if (wanted.delete(idOf(original))) yield original;
+  }
+}
+
+function print(burial: Burial, json: boolean | undefined, value?: string): void {
+  const { id, at, key_id, bytes, consumers, reasons } = burial;
+  const lines = [
+    `${id}  ${at}  ${bytes} bytes, ${key_id ? `key ${key_id}` : "no key"}, refused by ${consumers.join(", ")}`,
+    ...[...reasons, ...(value === undefined ? [] : [value])].map((line) => `  ${line}`),
+  ];
+  console.log(json ? visibleJson({ ...burial, value }) : lines.map(visibleLine).join("\n"));
+}
+
+async function list(transport: Transport, { json, values }: Options & { values?: boolean }): Promise<void> {
+  const burials = new Map((await burialsOn(transport)).map((burial) => [burial.id, burial]));
+  if (values) {
+    for await (const original of originals(transport, burials.keys())) {
+      print(burials.get(idOf(original)) as Burial, json, original.value.toString());
+    }
+  } else {
+    for (const burial of burials.values()) print(burial, json);
+  }
+  console.error(`${burials.size} dead ${burials.size === 1 ? "letter" : "letters"}.`);
+}
+
+/** Whoever may write the dead-letter topic chooses this header, so it must not name just any topic. */
+function isReplayable({ id }: Burial): boolean {
+  return Object.hasOwn(EVENTS, id.split(":")[0] ?? "") && /^[a-z-]+:\d+:\d+$/.test(id);
+}
+
+async function replay(transport: Transport, named: string[], { json }: Options): Promise<void> {
+  const known = new Set((await burialsOn(transport)).filter(isReplayable).map(({ id }) => id));
+  const unknown = named.find((id) => !known.has(id));
+  if (unknown !== undefined) {
+    throw new UserError(
+      `There is no dead letter ${unknown}, so nothing was replayed: see \`escbus dead-letters list\`.`,
+    );
+  }
+  let count = 0;
+  for await (const original of originals(transport, named.length > 0 ? named : known)) {
+    const { topic, key, value, headers } = original;
+    await transport.publish([{ topic, key, value, headers }]);
+    console.log(json ? JSON.stringify({ id: idOf(original) }) : idOf(original));
+    count += 1;
+  }
+  console.error(
+    `Replayed ${count}. Each is checked again, and stays in the list; one that still fails is listed anew.`,
+  );
+}
+
+export function register(program: Command): void {
+  const letters = program.command("dead-letters").description("list and replay the records that a service refused");
+  const command = (name: string, description: string): Command =>
+    letters.command(name).description(description).addOption(dataOption()).addOption(jsonOption());
+
+  command("list", "print each refused record once, with the reasons")
+    .option("--values", "print each record's value too, which may hold secrets")
+    .action((options: Options) => withTransport(options.data, (transport) => list(transport, options)));
+  command("replay", "publish records again, with their own bytes and signatures")
+    .argument("[id...]", "as `list` prints them")
+    .option("--all", "every dead letter")
+    .action((ids: string[], options: Options & { all?: boolean }, self: Command) => {
+      if (ids.length > 0 === Boolean(options.all)) self.error("error: give either the ids to replay, or --all");
+      return withTransport(options.data, (transport) => replay(transport, ids, options));
+    });
+}

@@ -1,0 +1,102 @@
+import { publicOrigin } from "../../../platform/config/environment.js";
+import { Signer } from "../../../platform/keys/signer.js";
+import { ProblemDocument } from "../../../schemas/errors.js";
+import { Jwks, platformRoutes } from "../../../schemas/routes/platform.js";
+import { UserError } from "../../../schemas/user-error.js";
+import { shortened } from "../../../schemas/visible.js";
+import { emailSettings, slackSettings } from "../../../services/notifier/settings.js";
+import { type Check, existingSecrets } from "./setup.js";
+
+const ANSWER_LIMIT_MS = 5000;
+
+const email: Check = async ({ env }) => {
+  const settings = emailSettings(env);
+  if (!settings) return { status: "skip", detail: "SMTP_URL is not set, so no mail is sent." };
+  const { createTransport } = await import("nodemailer");
+  const limits = { dnsTimeout: ANSWER_LIMIT_MS, connectionTimeout: ANSWER_LIMIT_MS, greetingTimeout: ANSWER_LIMIT_MS };
+  const { host } = new URL(settings.url);
+  await createTransport({ url: settings.url, ...limits })
+    .verify()
+    .catch(({ code, message }: NodeJS.ErrnoException) => {
+      const remedy = code === "EAUTH" ? "correct the user and password in SMTP_URL" : "start it, or correct SMTP_URL";
+      throw new UserError(`The mail server at ${host} can't be used (${shortened(message.trim(), 200)}): ${remedy}.`);
+    });
+  return { status: "ok", detail: `The mail server at ${host} answers. Try a message with \`escbus notify\`.` };
+};
+
+const slack: Check = async ({ env }) => {
+  const settings = slackSettings(env);
+  if (!settings) return { status: "skip", detail: "SLACK_BOT_TOKEN is not set, so Slack is not used." };
+  const { ErrorCode, LogLevel, WebClient } = await import("@slack/web-api");
+  const client = new WebClient(settings.botToken, {
+    slackApiUrl: settings.apiUrl,
+    timeout: ANSWER_LIMIT_MS,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+    logLevel: LogLevel.ERROR,
+  });
+  const { team, user } = await client.auth.test().catch((error: { code: string; data?: { error?: string } }) => {
+    throw new UserError(
+      error.code === ErrorCode.PlatformError
+        ? `Slack refuses the token (${error.data?.error}): set SLACK_BOT_TOKEN to the installed app's Bot User OAuth Token.`
+        : `Slack gives no answer at ${settings.apiUrl} (${error.code}): check the network, and SLACK_API_URL.`,
+    );
+  });
+  return { status: "ok", detail: `Signed in to ${team} as ${user}.` };
+};
+
+/** Nothing if no server answers. */
+async function get(origin: string, path: string): Promise<{ status: number; body: unknown } | undefined> {
+  const signal = AbortSignal.timeout(ANSWER_LIMIT_MS);
+  const response = await fetch(new URL(path, origin), { signal, redirect: "manual" }).catch(() => undefined);
+  return response && { status: response.status, body: await response.json().catch(() => undefined) };
+}
+
+const publicUrl: Check = async ({ env }) => {
+  const origin = publicOrigin(env);
+  if (!origin) {
+    const linksLeave = env.KAFKA_BROKERS || env.SMTP_URL || env.SLACK_BOT_TOKEN;
+    const detail = "Links name the address that the bus listens on. For reviewers elsewhere, set ESCBUS_PUBLIC_URL.";
+    return { status: linksLeave ? "warn" : "skip", detail };
+  }
+  if (Jwks.safeParse((await get(origin, platformRoutes.jwks.path))?.body).success) {
+    return { status: "ok", detail: `A bus answers at ${origin}.` };
+  }
+  return {
+    status: "warn",
+    detail: `No bus answers at ${origin} from here. If one is running, check the proxy, its certificate and ESCBUS_PUBLIC_URL.`,
+  };
+};
+
+const bus: Check = async (options) => {
+  const { url, urlGiven } = options;
+  if (!URL.canParse(url) || !/^https?:\/\//.test(url)) {
+    throw new UserError("ESCBUS_URL or --url must be an address such as http://127.0.0.1:7420.");
+  }
+  const [ready, keys] = await Promise.all([get(url, platformRoutes.ready.path), get(url, platformRoutes.jwks.path)]);
+  if (!ready) {
+    const detail = `No bus answers at ${url}: start one with \`escbus serve\`, or name it with --url.`;
+    if (urlGiven) throw new UserError(detail);
+    return { status: "skip", detail };
+  }
+  const theirs = Jwks.safeParse(keys?.body).data?.keys;
+  if (!theirs) throw new UserError(`${url} answers, and not as a bus does: check ESCBUS_URL or --url.`);
+  if (ready.status !== 200) {
+    throw new UserError(
+      `${url} is not ready. ${ProblemDocument.safeParse(ready.body).data?.detail ?? ""} See its log.`,
+    );
+  }
+  if (platformRoutes.ready.response.safeParse(ready.body).data?.status === "degraded") {
+    return { status: "warn", detail: `${url} answers, and is not reading Kafka, so reviews wait: check the brokers.` };
+  }
+  const secrets = existingSecrets(options);
+  const ours = secrets && new Signer(secrets).jwks().keys[0]?.x;
+  if (ours && !theirs.some(({ x }) => x === ours)) {
+    throw new UserError(
+      `${url} has another secret, so keys made here won't work there: check ESCBUS_SECRET and --data.`,
+    );
+  }
+  return { status: "ok", detail: `${url} is ready.` };
+};
+
+export const REACH_CHECKS = { email, slack, "public-url": publicUrl, bus };

@@ -1,0 +1,110 @@
+import { kafkaSettings } from "../../../platform/bus/kafka/settings.js";
+import { unhandledRecords } from "../../../platform/bus/table-handover.js";
+import { migrationsOf } from "../../../platform/bus/tables.js";
+import { topics } from "../../../platform/bus/topics.js";
+import type { Database } from "../../../platform/db/database.js";
+import { storedVersion } from "../../../platform/db/migrate.js";
+import { UserError } from "../../../schemas/user-error.js";
+import { loadServices } from "../../../services/main.js";
+import { counted } from "../../offline/wording.js";
+import { hasEmbeddedStore, StoreInUse, withStore } from "../../store.js";
+import type { Check } from "./setup.js";
+
+/** The schemas that are behind this release. One that is ahead of it is a failure. */
+async function schemasBehind(db: Database): Promise<string[]> {
+  const behind = new Set<string>();
+  for (const migrations of (await loadServices()).flatMap(migrationsOf)) {
+    const version = await storedVersion(db, migrations);
+    if (version > migrations.scripts.length) {
+      throw new UserError(`The stored data of "${migrations.schema}" is from a newer escbus: upgrade this one.`);
+    }
+    if (version < migrations.scripts.length) behind.add(migrations.schema);
+  }
+  return [...behind];
+}
+
+async function inspect(db: Database, env: NodeJS.ProcessEnv): ReturnType<Check> {
+  const [server] = await db.query<{ version: string; fsync: string; standby: boolean }>(
+    `select split_part(current_setting('server_version'), ' ', 1) as version, current_setting('fsync') as fsync,
+            current_setting('transaction_read_only')::bool as standby`,
+  );
+  const name = `${env.DATABASE_URL ? "PostgreSQL" : "The embedded PostgreSQL"} ${server?.version}`;
+  if (server?.standby) throw new UserError(`${name} is read-only: point DATABASE_URL at the primary.`);
+  if (server?.fsync !== "on") {
+    throw new UserError(`${name} has fsync off, so a power cut can lose decisions: set fsync = on in postgresql.conf.`);
+  }
+  const behind = await schemasBehind(db);
+  const stranded = env.KAFKA_BROKERS ? await unhandledRecords(db) : 0;
+  if (stranded > 0) {
+    throw new UserError(
+      `The embedded bus left ${counted(stranded, "event")} unhandled, which Kafka would never see: move with \`escbus backup\` and \`escbus restore --move\`.`,
+    );
+  }
+  if (behind.length === 0) return { status: "ok", detail: `${name} answers, with fsync on and every migration.` };
+  return {
+    status: "warn",
+    detail: `${name} answers, and lacks migrations for ${behind.join(", ")}: run \`escbus provision\`, or the next start does it.`,
+  };
+}
+
+const database: Check = async ({ env, data }) => {
+  if (!env.DATABASE_URL && !env.KAFKA_BROKERS && !hasEmbeddedStore(data)) {
+    return { status: "ok", detail: `None yet. The first start makes an embedded one in ${data}.` };
+  }
+  try {
+    return await withStore(data, "read", (db) => inspect(db, env));
+  } catch (error) {
+    if (!(error instanceof StoreInUse)) throw error;
+    return { status: "ok", detail: `A running bus holds ${data}, so it was not opened.` };
+  }
+};
+
+const kafka: Check = async ({ env }) => {
+  const settings = kafkaSettings(env);
+  if (!settings) return { status: "skip", detail: "KAFKA_BROKERS is not set, so the bus is embedded." };
+  const { inspectTopics, nameSome, topicsThatAre, withLink } = await import("../../../platform/bus/kafka/topics.js");
+  const names = topics().map(({ name }) => settings.topicPrefix + name);
+  const asked = await Promise.allSettled(
+    settings.brokers.map((broker) =>
+      withLink({ ...settings, brokers: [broker] }, (link) => inspectTopics(link, names)),
+    ),
+  );
+  const down = asked.flatMap((answer) => (answer.status === "rejected" ? [(answer.reason as Error).message] : []));
+  const states = asked.find((answer) => answer.status === "fulfilled")?.value;
+  if (!states) throw new UserError(down.join("\n"));
+
+  const [missing, leaderless, denied] = (["missing", "leaderless", "forbidden"] as const).map((state) =>
+    nameSome(topicsThatAre(state, states)),
+  );
+  if (missing) throw new UserError(`Kafka has no topic ${missing}: run \`escbus provision\`.`);
+  if (leaderless) throw new UserError(`No broker leads ${leaderless}: start the brokers that are down.`);
+  if (denied) {
+    down.push(`Kafka denies this principal ${denied}: compare its ACLs with \`escbus provision --print\`.`);
+  }
+  if (down.length > 0) return { status: "warn", detail: down.join("\n") };
+  const replicas = counted(Math.min(...states.map(({ replicas = 1 }) => replicas)), "replica");
+  return { status: "ok", detail: `All ${names.length} topics have leaders, and at least ${replicas}.` };
+};
+
+const registry: Check = async ({ env }) => {
+  if (!env.SCHEMA_REGISTRY_URL)
+    return { status: "skip", detail: "SCHEMA_REGISTRY_URL is not set, so events are plain JSON." };
+  const settings = kafkaSettings(env);
+  if (!settings?.registry)
+    return { status: "warn", detail: "SCHEMA_REGISTRY_URL does nothing until KAFKA_BROKERS is set." };
+  const { url } = settings.registry;
+  const { findId, registryClient, subjectsOf } = await import("../../../platform/bus/kafka/registry.js");
+  const client = await registryClient(settings.registry);
+  const ids = await Promise.all(
+    subjectsOf(settings.topicPrefix, topics()).map((subject) => findId(client, subject)),
+  ).catch((error: Error) => {
+    if (error instanceof UserError) throw error;
+    throw new UserError(`No schema registry answers at ${url}: start it, or correct SCHEMA_REGISTRY_URL.`);
+  });
+  const lacking = ids.filter((id) => id === undefined).length;
+  if (lacking > 0)
+    throw new UserError(`${url} lacks ${counted(lacking, "schema")} of this version: run \`escbus provision\`.`);
+  return { status: "ok", detail: `${url} has all ${ids.length} schemas.` };
+};
+
+export const STORAGE_CHECKS = { database, kafka, registry };

@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { answerHook, GRACE_MS, type HookSettings } from "../../../sdk/claude-code/hook.js";
+import { failure, type HookInput, type HookOutput } from "../../../sdk/claude-code/protocol.js";
+import { DEFAULT_CALL_WAIT_SECONDS, MAX_HOOK_WAIT_SECONDS } from "../../../sdk/claude-code/waits.js";
+import { messageOf } from "../../../sdk/errors.js";
+import { sentence } from "../../../sdk/refusal.js";
+
+/** Far above what the bus takes, because the input after a call holds the tool's whole output. */
+const MAX_INPUT_BYTES = 64 * 1024 * 1024;
+const LAST_RESORT_MS = GRACE_MS + 200;
+
+function readKey(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    throw new Error(`Its key can't be read (${messageOf(error)}): run \`escbus hook install\` again`);
+  }
+}
+
+/** The wait counts from the start of the process, as the host's limit does, and as `performance.now()` does. */
+function readFlags(args: string[]): HookSettings {
+  const text = { type: "string" } as const;
+  const { values } = parseArgs({ args, options: { wait: text, url: text, "key-file": text } });
+  const { wait = String(DEFAULT_CALL_WAIT_SECONDS), url, "key-file": keyFile } = values;
+  if (!/^\d+(\.\d+)?$/.test(wait) || Number(wait) > MAX_HOOK_WAIT_SECONDS) {
+    throw new Error(`--wait must be a number of seconds from 0 to ${MAX_HOOK_WAIT_SECONDS}`);
+  }
+  return { waitUntil: Number(wait) * 1000, url, key: keyFile === undefined ? undefined : readKey(keyFile) };
+}
+
+async function readInput(): Promise<HookInput> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin) {
+    bytes += chunk.length;
+    if (bytes > MAX_INPUT_BYTES) throw new Error("Its input is larger than 64 MiB");
+    chunks.push(chunk);
+  }
+  try {
+    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
+  } catch {
+    throw new Error("Its input is not JSON: it takes one hook event of Claude Code on standard input");
+  }
+}
+
+/** Claude Code runs the call after a crash, a time-out or silence, so every path here ends in one printed answer. */
+export async function run(args: string[]): Promise<void> {
+  let event: string | undefined;
+  let answered = false;
+  const print = (output: HookOutput): void => {
+    if (answered) return;
+    answered = true;
+    process.stdout.write(`${JSON.stringify(output)}\n`, (error) => process.exit(error ? 2 : 0));
+  };
+  const fail = (error: unknown): void => print(failure(event, sentence(messageOf(error))));
+  process.on("uncaughtException", fail);
+  const interruption = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(name, () => {
+      const reason = new Error("It was interrupted");
+      interruption.abort(reason);
+      setTimeout(fail, event ? GRACE_MS : 0, reason);
+    });
+  }
+
+  let settings: HookSettings | undefined;
+  let flagFault: unknown;
+  try {
+    settings = readFlags(args);
+  } catch (error) {
+    flagFault = error;
+  }
+  const leftMs = (settings?.waitUntil ?? 0) + LAST_RESORT_MS - performance.now();
+  setTimeout(() => fail(flagFault ?? (event ? "No answer came in time" : "Its input did not end in time")), leftMs);
+
+  try {
+    // Read even when the flags are wrong: the event decides what form the failure takes.
+    const input = await readInput();
+    event = input?.hook_event_name;
+    if (!settings) throw flagFault;
+    print(await answerHook(input, { ...settings, interrupt: interruption.signal }));
+  } catch (error) {
+    fail(flagFault ?? error);
+  }
+}

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { dirname, join, resolve } from "node:path";
+import type { Command } from "commander";
+import { suggestion } from "../../policy/checks/problem.js";
+import { UserError } from "../../schemas/user-error.js";
+import { configOption } from "../options.js";
+
+const TEMPLATES = ["coding", "support", "payments"];
+const SCHEMA_COPY = "escbus.schema.json";
+const SCHEMA_COMMENT = /^# yaml-language-server:.*\n/;
+
+const shipped = createRequire(import.meta.url).resolve;
+
+export function register(program: Command): void {
+  program
+    .command("init")
+    .description("write a configuration to start from")
+    .usage("[options] [template]\n       escbus init --from-mcp -- SERVER COMMAND…")
+    .argument("[template...]", "coding (the default), support or payments")
+    .option("--from-mcp", "draft it from the tools of the MCP server whose command follows --")
+    .addOption(configOption())
+    .action(init);
+}
+
+async function init(
+  words: string[],
+  { config, fromMcp }: { config: string; fromMcp?: boolean },
+  command: Command,
+): Promise<void> {
+  const template = words.join(" ") || "coding";
+  if (fromMcp && words.length === 0)
+    command.error("error: give the server's command: escbus init --from-mcp -- COMMAND…");
+  if (!fromMcp && !TEMPLATES.includes(template)) {
+    command.error(`error: there is no template "${template}". ${suggestion(template, TEMPLATES)}`);
+  }
+  if (existsSync(config))
+    throw new UserError(`${config} already exists. Move it away, or name a new file with --config.`);
+  const folder = dirname(resolve(config));
+  const text = fromMcp
+    ? await (await import("./init/mcp-catalogue.js")).draftFromMcp(words)
+    : await templateText(template, folder);
+  try {
+    await mkdir(folder, { recursive: true });
+    const header = `# yaml-language-server: $schema=./${SCHEMA_COPY}\n`;
+    await writeFile(config, header + text.replace(SCHEMA_COMMENT, ""), { flag: "wx" });
+    // A copy, because the package may be in a cache that an editor can't find, or that npx clears.
+    const schema = join(folder, SCHEMA_COPY);
+    if (!existsSync(schema)) await copyFile(shipped("#root/schemas/generated/config.schema.json"), schema);
+  } catch (error) {
+    throw new UserError(`Can't write ${config}: ${(error as Error).message}`);
+  }
+  const flag = config === "escbus.yaml" ? "" : ` --config ${config}`;
+  console.error(`Wrote ${config}, with ${SCHEMA_COPY} beside it so that your editor completes the fields.
+Read it and put in your own tools and reviewers. Then:
+
+  escbus validate${flag}
+  escbus serve${flag}`);
+}
+
+async function templateText(template: string, projectFolder: string): Promise<string> {
+  const text = await readFile(shipped(`#root/cli/templates/${template}.yaml`), "utf8");
+  return text.replace('"/path/to/project"', () => JSON.stringify(projectFolder));
+}

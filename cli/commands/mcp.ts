@@ -1,0 +1,29 @@
+import type { Command } from "commander";
+import { wholeNumber } from "../options.js";
+
+/** The MCP SDKs give up on a call after 60 s, unless their caller asks for more. */
+const DEFAULT_WAIT_SECONDS = 50;
+const MAX_WAIT_SECONDS = 7 * 24 * 60 * 60;
+
+async function serve(command: string[], { wait }: { wait: number }): Promise<void> {
+  // Other commands exit at once on a closed output. This one has proposals to withdraw and outcomes to report.
+  process.stdout.removeAllListeners("error");
+  if (command.length === 0) return (await import("../../sdk/mcp/bus-tools.js")).serveBusTools(wait * 1000);
+  process.exitCode = await (await import("../../sdk/mcp/proxy.js")).runProxy(command, wait * 1000);
+}
+
+export function register(program: Command): void {
+  program
+    .command("mcp")
+    .description("gate an MCP server's tool calls; with no server, offer the bus's own tools")
+    .usage("[options] [-- server...]")
+    .argument("[server...]", "the command that starts a stdio MCP server")
+    .option(
+      "--wait <seconds>",
+      "how long a call waits for a reviewer",
+      wholeNumber(0, MAX_WAIT_SECONDS),
+      DEFAULT_WAIT_SECONDS,
+    )
+    .addHelpText("after", "\nIt finds the bus by ESCBUS_URL, and acts as the agent whose key is in ESCBUS_KEY.")
+    .action(serve);
+}

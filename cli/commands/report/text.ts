@@ -1,0 +1,99 @@
+import CliTable from "cli-table3";
+import type { Grouping, Overview, RunView, Summary } from "../../../schemas/routes/analytics.js";
+import { visibleLine } from "../../../schemas/visible.js";
+import { draftClaim, draftYaml, warnings } from "../../../services/analytics/wording/advice.js";
+import { duration, NO_VALUE, percent, period, whole } from "../../../services/analytics/wording/numbers.js";
+import * as words from "../../../services/analytics/wording/tables.js";
+
+const NOTHING = "No proposals in this period. Try --since 30d or --all.";
+
+const LINES = ["top", "bottom", "left", "right", "mid"].flatMap((side) => [
+  side,
+  ...["mid", "left", "right"].map((corner) => `${side}-${corner}`),
+]);
+const PLAIN = {
+  chars: { ...Object.fromEntries(LINES.map((line) => [line, ""])), middle: "" },
+  style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
+};
+
+/** The first `named` columns are text, and the rest are figures. A table with no rows is left out. */
+function tableText({ title, head, rows }: words.Table, named = 1): string {
+  const colAligns = (rows[0] ?? []).map((_, column) => (column < named ? "left" : "right"));
+  const table = new CliTable({ ...PLAIN, head: head ?? [], colAligns });
+  table.push(...rows);
+  return rows.length > 0 ? `${title}\n${table.toString().replace(/ +$/gm, "")}` : "";
+}
+
+function headlinesText(title: string, headlines: readonly words.Headline[]): string {
+  return tableText({ title, rows: headlines.map(({ name, value, detail }) => [name, value, detail]) }, 3);
+}
+
+function calibrationText({ calibration }: Overview): string {
+  const { sample, brier } = calibration;
+  if (brier === null) return "";
+  const score = `Brier score ${brier.toFixed(3)} on a sample of ${whole(sample)}.`;
+  return `${tableText(words.binsTable(calibration))}\n  ${score}\n  ${words.NOT_A_RANDOM_SAMPLE}`;
+}
+
+export function overviewText(overview: Overview): string {
+  const { totals, fleet, timeline } = overview;
+  if (timeline.points.length === 0) return `${period(overview)}\n  ${NOTHING}`;
+  const apart = [
+    { name: "Worker steps", value: whole(totals.worker_steps), detail: "no person is involved" },
+    { name: "Cloud requests", value: whole(totals.cloud_requests), detail: "proposals to use a cloud model" },
+  ];
+  const alerts = warnings(overview).map((text) => `\n  ${text}`);
+  return [
+    headlinesText(period(overview), [...words.headlines(totals), ...apart]),
+    alerts.length > 0 && `Worth a look${alerts.join("")}`,
+    tableText(words.endingsTable(totals)),
+    tableText(words.worthTable(totals)),
+    headlinesText("Misses and false alarms", words.missesAndFalseAlarms(totals)),
+    calibrationText(overview),
+    ...(fleet
+      ? [words.calibrationsTable, words.clausesTable, words.reviewersTable].map((of) => tableText(of(fleet)))
+      : []),
+    ...(fleet?.drafts ?? []).map((draft) => `A draft for you to judge\n  ${draftClaim(draft)}\n\n${draftYaml(draft)}`),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function groupedText(summary: Summary, by: Grouping): string {
+  const table = tableText({
+    title: period(summary),
+    head: [
+      by,
+      "proposals",
+      "denied",
+      "escalated",
+      "rate",
+      "approved",
+      "narrowed",
+      "rejected",
+      "median",
+      "steps",
+      "cloud",
+    ],
+    rows: (summary.items ?? []).map((item) => [
+      words.keyName(item.key),
+      ...[item.proposals, item.denied, item.escalated].map(whole),
+      percent(item.escalation_rate),
+      ...[item.approved, item.narrowed, item.rejected].map(whole),
+      duration(item.decision_seconds.median),
+      ...[item.worker_steps, item.cloud_requests].map(whole),
+    ]),
+  });
+  return table || `${period(summary)}\n  Nothing to group by ${by} in this period.`;
+}
+
+export function runText({ agent, run, level, escalated, units }: RunView): string {
+  const title = visibleLine(
+    `${agent} / ${run}: level ${level ?? "unknown"}, ${escalated ? "a person" : "nobody"} was asked.`,
+  );
+  const rows = units.map(({ unit, worker, routing_tier, steps }) => [
+    ...[unit, routing_tier ?? NO_VALUE, worker ?? "(unfinished)"].map(visibleLine),
+    whole(steps),
+  ]);
+  return tableText({ title, head: ["Unit", "Routing tier", "Winning worker", "Steps"], rows }, 3) || title;
+}
