@@ -1,4 +1,4 @@
-# Prometheus rules, for a scrape job named escbus. Each alert is a row of docs/runbook.md.
+# Prometheus rules, for a scrape job named escbus. Each alert is a row of docs/guides/runbook.md.
 groups:
   - name: escbus
     rules:

@@ -1,4 +1,4 @@
-// A team's own notifier, whose channel is the terminal. It imports nothing of the bus: see docs/own-notifier.md.
+// A team's own notifier, whose channel is the terminal. It imports nothing of the bus: see docs/guides/own-notifier.md.
 import { createHmac, randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import kafkajs from "kafkajs";

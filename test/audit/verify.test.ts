@@ -30,7 +30,7 @@ function saved(name, text) {
   return join(bus.dataFolder, name);
 }
 
-/** As docs/audit.md defines it, with none of the product's code. */
+/** As docs/guides/audit.md defines it, with none of the product's code. */
 function rehashed(rows) {
   let previous = "0".repeat(64);
   return rows.map((line) => {

@@ -50,10 +50,10 @@ function developerMachine(url) {
   return { HOME, project, run };
 }
 
-it("takes one developer through docs/claude-code.md, to an approval from a phone after the model has stopped", async () => {
+it("takes one developer through docs/guides/claude-code.md, to an approval from a phone after the model has stopped", async () => {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
-  const page = readFileSync(join(ROOT, "docs/claude-code.md"), "utf8").replaceAll("7420", port);
+  const page = readFileSync(join(ROOT, "docs/guides/claude-code.md"), "utf8").replaceAll("7420", port);
   const blocks = (language) =>
     [...page.matchAll(/^```(\w+)\n(.*?)^```/gms)].filter((it) => it[1] === language).map((it) => it[2]);
   const [setUp, serve, install, work, atTheDesk, undo, ...unrun] = blocks("sh");

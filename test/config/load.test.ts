@@ -203,7 +203,7 @@ it.each([
 });
 
 describe("the reference", () => {
-  const page = (name) => readFileSync(join(ROOT, "docs", name), "utf8");
+  const page = (name) => readFileSync(join(ROOT, "docs/reference", name), "utf8");
   const fieldsIn = (schema) =>
     typeof schema === "object" && schema
       ? [...Object.entries(schema.properties ?? {}), ...Object.values(schema).flatMap(fieldsIn)]

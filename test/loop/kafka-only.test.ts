@@ -11,7 +11,7 @@ const config = {
   routes: [{ id: "all", tiers: [{ reviewers: ["dana"], wait: "1h" }] }],
 };
 
-/** Only kafkajs, and what docs/kafka-agents.md says. */
+/** Only kafkajs, and what docs/guides/kafka-agents.md says. */
 async function kafkaAgent(name, key, { KAFKA_BROKERS, KAFKA_TOPIC_PREFIX: prefix }) {
   const kafka = new kafkajs.Kafka({ brokers: KAFKA_BROKERS.split(","), logLevel: kafkajs.logLevel.NOTHING });
   const producer = kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });

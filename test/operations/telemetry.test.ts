@@ -27,7 +27,9 @@ describe("the alert rules", () => {
   });
 
   it("are each in the runbook", () => {
-    expect(rules.map(({ alert }) => alert).filter((name) => !read("docs/runbook.md").includes(name))).toEqual([]);
+    expect(rules.map(({ alert }) => alert).filter((name) => !read("docs/guides/runbook.md").includes(name))).toEqual(
+      [],
+    );
   });
 });
 

@@ -1,5 +1,5 @@
 /**
- * The rules of docs/verdicts.md written out a second time, with no index and no code from policy/.
+ * The rules of docs/reference/verdicts.md written out a second time, with no index and no code from policy/.
  * It reads what the generator meant (cents, path segments, command words) and not the text that the gate has to parse.
  */
 const regexOf = (pattern, star) => new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("*", star)}$`, "s");
