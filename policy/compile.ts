@@ -7,6 +7,7 @@ import { parseShape } from "./checks/shape.js";
 import { ClauseIndex } from "./clause-index.js";
 import { digestOf } from "./digest.js";
 import { GlobTable } from "./glob.js";
+import { People } from "./people.js";
 import { type CompiledRoute, compileRoute } from "./routes.js";
 
 const MAX_INLINE_MANDATE_CHARACTERS = 32_768;
@@ -28,6 +29,7 @@ export interface Policy {
   routes: readonly CompiledRoute[];
   mandatesByAgent: GlobTable<CompiledMandate>;
   agents: GlobTable<Config["agents"][string]>;
+  people: People;
   /** Why the inline mandate can't be used. Every evaluation is then a deny. */
   malformed?: string;
 }
@@ -41,6 +43,7 @@ export function compilePolicy(config: Config): Policy {
     catalogue,
     routes: config.routes.map(compileRoute),
     agents: new GlobTable(agents),
+    people: new People(config),
     ...compileMandates(config.mandates, catalogue),
   };
 }

@@ -1,47 +1,105 @@
-import type { Reviewer } from "../schemas/config.js";
-import type { Policy } from "./compile.js";
+import type { Config, Reviewer } from "../schemas/config.js";
+import { digestOf } from "./digest.js";
+import { GlobTable } from "./glob.js";
 
 export const TEAM_PREFIX = "team:";
 export const OWNER = "owner";
 
-export function ownerOf(policy: Policy, agent: string): string | undefined {
-  return policy.agents.all(agent).find(({ owner }) => owner !== undefined)?.owner;
+/**
+ * The directory of people: who exists, who is in a team, who is away and how to reach them. Callers find it at
+ * `policy.people`, and nothing else reads the configuration's `reviewers`.
+ */
+export class People {
+  /** It changes whenever an answer may change, except by the passing of time. */
+  readonly version: string;
+  readonly #reviewers: ReadonlyMap<string, Reviewer>;
+  readonly #notifiers: ReadonlyMap<string, { reviewers: string[] }>;
+  readonly #owners: GlobTable<string>;
+  readonly #teams = new Map<string, string[]>();
+
+  constructor({ reviewers, notifiers, agents }: Pick<Config, "reviewers" | "notifiers" | "agents">) {
+    const owners = Object.entries(agents).flatMap(([glob, { owner }]) => (owner ? [[glob, owner] as const] : []));
+    this.version = digestOf({ reviewers, notifiers, owners });
+    this.#reviewers = new Map(Object.entries(reviewers));
+    this.#notifiers = new Map(Object.entries(notifiers));
+    this.#owners = new GlobTable(owners);
+    for (const team of new Set(Object.values(reviewers).flatMap(({ teams = [] }) => teams))) {
+      this.#teams.set(team, membersOf(reviewers, team));
+    }
+  }
+
+  has(name: string): boolean {
+    return this.#reviewers.has(name);
+  }
+
+  names(): string[] {
+    return [...this.#reviewers.keys()];
+  }
+
+  /** Each team with its members. */
+  teams(): Record<string, string[]> {
+    return Object.fromEntries(this.#teams);
+  }
+
+  ownerOf(agent: string): string | undefined {
+    return this.#owners.all(agent)[0];
+  }
+
+  /** The people that a list of names, `team:NAME` and `owner` stands for. Names that nobody has are left out. */
+  named(entries: readonly string[], owner?: string): string[] {
+    const names = entries.flatMap((entry) => {
+      if (entry === OWNER) return owner ?? [];
+      return entry.startsWith(TEAM_PREFIX) ? (this.#teams.get(entry.slice(TEAM_PREFIX.length)) ?? []) : entry;
+    });
+    return [...new Set(names)].filter((name) => this.has(name));
+  }
+
+  /** Replaces each person who is away by their stand-in, and that one by theirs. An `until` with no time is 00:00 UTC. */
+  present(names: readonly string[], now: Date): string[] {
+    const follow = (name: string | undefined, asked: readonly string[]): string[] => {
+      if (name === undefined || asked.includes(name) || !this.has(name)) return [];
+      const away = this.#reviewers.get(name)?.away;
+      return away && now.getTime() < Date.parse(away.until) ? follow(away.stand_in, [...asked, name]) : [name];
+    };
+    return [...new Set(names.flatMap((name) => follow(name, [])))];
+  }
+
+  /** The people whom a team's own notifier reaches, and whose votes it may relay. */
+  servedBy(notifier: string): string[] {
+    return this.named(this.#notifiers.get(notifier)?.reviewers ?? []);
+  }
+
+  /** A person's address on a channel is the text field of their entry that has the channel's name. */
+  addressOf(name: string, channel: string): string | undefined {
+    const entry: Record<string, unknown> = this.#reviewers.get(name) ?? {};
+    const address = entry[channel];
+    return typeof address === "string" ? address : undefined;
+  }
+
+  /** Everyone who has this address on the channel. Case and surrounding spaces are ignored. */
+  withAddress(channel: string, address: string): string[] {
+    const wanted = address.trim().toLowerCase();
+    return this.names().filter((name) => this.addressOf(name, channel)?.toLowerCase() === wanted);
+  }
+
+  /** Whether `who`, as an agent wrote it in `on_behalf_of`, is this person's name or email address. */
+  isKnownAs(name: string, who: string): boolean {
+    return [name, this.#reviewers.get(name)?.email].some((known) => known?.toLowerCase() === who.toLowerCase());
+  }
 }
 
-export function isReviewer(policy: Policy, name: string): boolean {
-  return Object.hasOwn(policy.config.reviewers, name);
-}
-
-export function teamsOf(policy: Policy): Record<string, string[]> {
-  const { reviewers } = policy.config;
-  const teams = new Set(Object.values(reviewers).flatMap((reviewer) => reviewer.teams ?? []));
-  return Object.fromEntries([...teams].map((team) => [team, membersOf(reviewers, team)]));
-}
-
+/** The checks of a configuration call this too, on a draft in which some entries may be broken. */
 export function membersOf(reviewers: Record<string, Reviewer | undefined>, team: string): string[] {
   return Object.keys(reviewers).filter((name) => reviewers[name]?.teams?.includes(team));
 }
 
-/** The people that a tier's or a notifier's list stands for. */
-export function namedReviewers(policy: Policy, names: readonly string[], owner?: string): string[] {
-  const people = names.flatMap((name) => {
-    if (name === OWNER) return owner ?? [];
-    return name.startsWith(TEAM_PREFIX) ? membersOf(policy.config.reviewers, name.slice(TEAM_PREFIX.length)) : name;
-  });
-  return [...new Set(people)].filter((name) => isReviewer(policy, name));
-}
-
-/** Someone who is away gives way to their stand-in, and that one to theirs. An `until` with no time is 00:00 UTC. */
-export function presentReviewers(policy: Policy, reviewers: readonly string[], now: Date): string[] {
-  const present = (name: string | undefined, asked: readonly string[]): string[] => {
-    if (name === undefined || asked.includes(name) || !isReviewer(policy, name)) return [];
-    const away = policy.config.reviewers[name]?.away;
-    return away && now.getTime() < Date.parse(away.until) ? present(away.stand_in, [...asked, name]) : [name];
-  };
-  return [...new Set(reviewers.flatMap((name) => present(name, [])))];
-}
-
-export function notifierReviewers(policy: Policy, notifier: string): string[] {
-  const { notifiers } = policy.config;
-  return Object.hasOwn(notifiers, notifier) ? namedReviewers(policy, notifiers[notifier]?.reviewers ?? []) : [];
-}
+// The functions below remain until their callers ask the directory themselves.
+type WithPeople = { people: People };
+export const ownerOf = ({ people }: WithPeople, agent: string): string | undefined => people.ownerOf(agent);
+export const isReviewer = ({ people }: WithPeople, name: string): boolean => people.has(name);
+export const teamsOf = ({ people }: WithPeople): Record<string, string[]> => people.teams();
+export const notifierReviewers = ({ people }: WithPeople, notifier: string): string[] => people.servedBy(notifier);
+export const namedReviewers = ({ people }: WithPeople, names: readonly string[], owner?: string): string[] =>
+  people.named(names, owner);
+export const presentReviewers = ({ people }: WithPeople, names: readonly string[], now: Date): string[] =>
+  people.present(names, now);
