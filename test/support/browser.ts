@@ -52,7 +52,16 @@ export async function accessibilityFaults(page) {
   return faults;
 }
 
-/** By how many pixels the page is wider than its window. */
+/** The spaced one stands for a font that is wider still, and keeps the check strict where DejaVu Sans isn't installed. */
+const FONTS = ["", "--sans: 'DejaVu Sans', sans-serif", "--sans: 'DejaVu Sans', sans-serif; letter-spacing: 0.12em"];
+
+/** By how many pixels the page is wider than its window, at worst, in this machine's font and in wide ones. */
 export function sidewaysOverflow(page) {
-  return page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth");
+  return page.evaluate(`Math.max(...${JSON.stringify(FONTS)}.map((font) => {
+    const root = document.documentElement;
+    root.style.cssText = font;
+    const overflow = root.scrollWidth - root.clientWidth;
+    root.style.cssText = "";
+    return overflow;
+  }))`);
 }
