@@ -1,13 +1,13 @@
-import { answerHook } from "./claude-code/hook.js";
-import type { HookInput, HookOutput } from "./claude-code/protocol.js";
+import type { Details } from "./client.js";
+import { BusError } from "./errors.js";
+import { answerHook } from "./hooks/answer.js";
+import type { HookInput, HookOutput } from "./hooks/protocol.js";
 import {
   DEFAULT_CALL_WAIT_SECONDS,
   DEFAULT_STOP_WAIT_SECONDS,
   HOST_MARGIN_SECONDS,
   MAX_HOOK_WAIT_SECONDS,
-} from "./claude-code/waits.js";
-import type { Details } from "./client.js";
-import { BusError } from "./errors.js";
+} from "./hooks/waits.js";
 
 export type { HookInput, HookOutput };
 

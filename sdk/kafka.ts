@@ -1,11 +1,10 @@
 import { createHmac } from "node:crypto";
 import kafkajs, { type KafkaConfig, type Producer } from "kafkajs";
-import pRetry from "p-retry";
 import type { ProposalState } from "../schemas/state.js";
 import { type Abortable, Client, type NewProposal, type NewRunEvent, newId } from "./client.js";
 import { BusError, messageOf } from "./errors.js";
 import { exactJson } from "./exact-json.js";
-import { type ClientOptions, DEFAULT_TIMEOUT_MS, keyOf } from "./http.js";
+import { type ClientOptions, DEFAULT_TIMEOUT_MS, keyOf, pause } from "./http.js";
 import { openKafka } from "./kafka/connection.js";
 import { VerdictReader } from "./kafka/verdict-reader.js";
 import { within } from "./perform.js";
@@ -21,6 +20,7 @@ export interface KafkaClientOptions extends ClientOptions {
 
 /** How often the gate is asked over HTTP while no verdict is heard, as when the consumer is rejoining. */
 const ASK_EVERY_MS = 1000;
+const LONGEST_RESEND_PAUSE_MS = 500;
 const MAX_VALUE_BYTES = 512 * 1024;
 
 /**
@@ -131,15 +131,19 @@ export class KafkaClient extends Client {
       await this.#producer.send({ topic, acks: -1, messages: [{ key: this.#agent, value, headers }] });
     };
     let lastFault: unknown;
-    const onFailedAttempt = async (error: Error): Promise<void> => {
-      lastFault = error;
-      // A new connection starts from fresh metadata, and so finds a leader that has moved.
-      await this.#producer.disconnect();
+    const sendUntilAccepted = async (ended: AbortSignal): Promise<void> => {
+      for (let pauseMs = 50; ; pauseMs = Math.min(pauseMs * 2, LONGEST_RESEND_PAUSE_MS)) {
+        try {
+          return await send();
+        } catch (error) {
+          lastFault = error;
+          // A new connection starts from fresh metadata, and so finds a leader that has moved.
+          await this.#producer.disconnect();
+          await pause(pauseMs, ended);
+        }
+      }
     };
-    await within((signal) => pRetry(send, { retries: 100, minTimeout: 50, maxTimeout: 500, onFailedAttempt, signal }), {
-      timeoutMs: this.#timeoutMs,
-      signal,
-    }).catch((error) => {
+    await within(sendUntilAccepted, { timeoutMs: this.#timeoutMs, signal }).catch((error) => {
       signal?.throwIfAborted();
       throw kafkaFault(lastFault ?? error);
     });

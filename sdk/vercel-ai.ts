@@ -1,7 +1,10 @@
-import type { Tool, ToolExecutionOptions, ToolSet } from "ai";
+import type { Tool, ToolSet } from "ai";
 import { type AdapterOptions, gateTool, requireAccepted, textOf, type UngatedOption } from "./adapters/gate-tool.js";
 
-export type GuardToolsOptions = AdapterOptions<ToolExecutionOptions> & UngatedOption;
+/** The type `ToolExecutionOptions` of `ai` needs an argument in version 7 and takes none in 6, so it is derived here. */
+type ExecutionOptions = Parameters<NonNullable<Tool["execute"]>>[1];
+
+export type GuardToolsOptions = AdapterOptions<ExecutionOptions> & UngatedOption;
 
 type ModelOutput = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
 

@@ -1,9 +1,5 @@
 import { type Command, Option } from "commander";
-import {
-  DEFAULT_CALL_WAIT_SECONDS,
-  DEFAULT_STOP_WAIT_SECONDS,
-  MAX_HOOK_WAIT_SECONDS,
-} from "../../sdk/claude-code/waits.js";
+import { DEFAULT_CALL_WAIT_SECONDS, DEFAULT_STOP_WAIT_SECONDS, MAX_HOOK_WAIT_SECONDS } from "../../sdk/hooks/waits.js";
 import { withConnection } from "../connection.js";
 import { wholeNumber } from "../options.js";
 import { install, uninstall } from "./hook/install.js";

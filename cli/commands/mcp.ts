@@ -8,8 +8,8 @@ const MAX_WAIT_SECONDS = 7 * 24 * 60 * 60;
 async function serve(command: string[], { wait }: { wait: number }): Promise<void> {
   // Other commands exit at once on a closed output. This one has proposals to withdraw and outcomes to report.
   process.stdout.removeAllListeners("error");
-  if (command.length === 0) return (await import("../../sdk/mcp/bus-tools.js")).serveBusTools(wait * 1000);
-  process.exitCode = await (await import("../../sdk/mcp/proxy.js")).runProxy(command, wait * 1000);
+  if (command.length === 0) return (await import("./mcp/bus-tools.js")).serveBusTools(wait * 1000);
+  process.exitCode = await (await import("./mcp/proxy.js")).runProxy(command, wait * 1000);
 }
 
 export function register(program: Command): void {

@@ -108,6 +108,8 @@ it("loads no package, and nothing of the server", async () => {
   const files = stderr.split("\n").filter((url) => url.startsWith("file:"));
   expect(files).toContainEqual(expect.stringContaining("/sdk/authorize.js"));
   expect(
-    files.filter((url) => !/\/dist\/(sdk\/|cli\/(escbus|hook-claude-code)\.js|schemas\/visible\.js)/.test(url)),
+    files.filter(
+      (url) => !/\/dist\/(sdk\/|cli\/(escbus|commands\/hook\/claude-code)\.js|schemas\/visible\.js)/.test(url),
+    ),
   ).toEqual([]);
 });

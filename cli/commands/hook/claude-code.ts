@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { answerHook, GRACE_MS, type HookSettings } from "../../../sdk/claude-code/hook.js";
-import { failure, type HookInput, type HookOutput } from "../../../sdk/claude-code/protocol.js";
-import { DEFAULT_CALL_WAIT_SECONDS, MAX_HOOK_WAIT_SECONDS } from "../../../sdk/claude-code/waits.js";
 import { messageOf } from "../../../sdk/errors.js";
+import { answerHook, GRACE_MS } from "../../../sdk/hooks/answer.js";
+import type { HookSettings } from "../../../sdk/hooks/context.js";
+import { failure, type HookInput, type HookOutput } from "../../../sdk/hooks/protocol.js";
+import { DEFAULT_CALL_WAIT_SECONDS, MAX_HOOK_WAIT_SECONDS } from "../../../sdk/hooks/waits.js";
 import { sentence } from "../../../sdk/refusal.js";
 
 /** Far above what the bus takes, because the input after a call holds the tool's whole output. */

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { derivedId } from "../../../schemas/ids.js";
 import { UserError } from "../../../schemas/user-error.js";
-import { HOST_MARGIN_SECONDS } from "../../../sdk/claude-code/waits.js";
+import { HOST_MARGIN_SECONDS } from "../../../sdk/hooks/waits.js";
 import { type ConnectionOptions, connect } from "../../connection.js";
 import { type HookGroup, SettingsFile } from "./settings.js";
 

@@ -3,7 +3,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { Tool } from "../../../schemas/config.js";
 import { UserError } from "../../../schemas/user-error.js";
 import { shortened, visibleJson, visibleLine } from "../../../schemas/visible.js";
-import { IMPLEMENTATION, serverEnvironment } from "../../../sdk/mcp/server-process.js";
+import { IMPLEMENTATION, serverEnvironment } from "../mcp/server-process.js";
 
 const ANSWER_TIMEOUT_MS = 60_000;
 /** Narrower than what a catalogue takes: a `*` in a name would make its entry cover other tools. */

@@ -4,7 +4,7 @@ import { shortened } from "../../schemas/visible.js";
 import { authorize } from "../authorize.js";
 import { messageOf } from "../errors.js";
 import { explain } from "../refusal.js";
-import type { HookContext } from "./hook.js";
+import type { HookContext } from "./context.js";
 import { allow, deny, type HookInput, type HookOutput, notice } from "./protocol.js";
 
 const SHELL_TOOLS = ["Bash", "PowerShell"];

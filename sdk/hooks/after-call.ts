@@ -1,6 +1,6 @@
 import type { OutcomeBody } from "../../schemas/grant.js";
+import type { HookContext } from "./context.js";
 import { takeDecisions } from "./decisions.js";
-import type { HookContext } from "./hook.js";
 import { type HookInput, type HookOutput, hostText } from "./protocol.js";
 
 /** The tool's own output is never sent: it may repeat a secret argument. */

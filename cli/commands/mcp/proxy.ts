@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
-import { visibleLine } from "../../schemas/visible.js";
-import { Client } from "../client.js";
-import { messageOf } from "../errors.js";
+import { visibleLine } from "../../../schemas/visible.js";
+import { Client } from "../../../sdk/client.js";
+import { messageOf } from "../../../sdk/errors.js";
 import { GatedCalls, type Peers } from "./gated-calls.js";
 import { errorReply, INVALID_REQUEST, type Message, PARSE_ERROR, type Reading, readMessage } from "./messages.js";
 import { startServer, stopServer } from "./server-process.js";

@@ -1,26 +1,9 @@
-import { Client, type Details } from "../client.js";
+import { Client } from "../client.js";
 import { BusError, messageOf } from "../errors.js";
-import type { ClientOptions } from "../http.js";
 import { sentence } from "../refusal.js";
+import type { HookContext, HookSettings } from "./context.js";
 import { defaultNotesFolder, Notes } from "./notes.js";
 import { failure, type HookInput, type HookOutput } from "./protocol.js";
-
-export interface HookSettings extends ClientOptions {
-  /** When to stop waiting for a person, on the clock of `performance.now()`. */
-  waitUntil: number;
-  notesFolder?: string;
-  details?(input: HookInput): Details | Promise<Details>;
-  /** The host no longer wants an answer. */
-  interrupt?: AbortSignal;
-}
-
-export interface HookContext extends Pick<HookSettings, "waitUntil" | "details" | "interrupt"> {
-  client: Client;
-  notes: Notes;
-  run: string;
-  /** Interrupted, or out of time. */
-  signal: AbortSignal;
-}
 
 /** What the bus is given, after the wait, to finish. */
 export const GRACE_MS = 2300;

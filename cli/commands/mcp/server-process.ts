@@ -2,7 +2,7 @@ import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import type { Readable, Writable } from "node:stream";
-import { UserError } from "../../schemas/user-error.js";
+import { UserError } from "../../../schemas/user-error.js";
 
 const EXIT_GRACE_MS = 1000;
 

@@ -1,7 +1,7 @@
 import type { ProposalState } from "../../schemas/state.js";
 import { BusError } from "../errors.js";
 import { explain } from "../refusal.js";
-import type { HookContext } from "./hook.js";
+import type { HookContext } from "./context.js";
 import type { Waiting } from "./notes.js";
 import { type HookInput, type HookOutput, hostText, notice } from "./protocol.js";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { jsonFault } from "../../schemas/json-limits.js";
-import { JsonObject } from "../../schemas/primitives.js";
+import { jsonFault } from "../../../schemas/json-limits.js";
+import { JsonObject } from "../../../schemas/primitives.js";
 
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import type { OutcomeBody } from "../../schemas/grant.js";
-import type { ToolCall } from "../../schemas/proposal.js";
-import { type Authorized, authorize } from "../authorize.js";
-import { type Client, newId } from "../client.js";
-import { messageOf } from "../errors.js";
+import type { OutcomeBody } from "../../../schemas/grant.js";
+import type { ToolCall } from "../../../schemas/proposal.js";
+import { type Authorized, authorize } from "../../../sdk/authorize.js";
+import { type Client, newId } from "../../../sdk/client.js";
+import { messageOf } from "../../../sdk/errors.js";
 import { Heartbeat } from "./heartbeat.js";
 import { type CallRequest, type Id, type Message, textContent, toolError } from "./messages.js";
 
