@@ -1,6 +1,6 @@
 import { UserError } from "../../schemas/user-error.js";
 import type { Notice, Post, Told } from "./notices.js";
-import type { Matter } from "./progress.js";
+import type { Matter } from "./view.js";
 
 /** How long an outside system may take over one step of a send. */
 export const SEND_TIMEOUT_MS = 10_000;

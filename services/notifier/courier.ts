@@ -4,9 +4,11 @@ import type { Channels, Surroundings } from "./channels.js";
 import { digestOf, FLOOD_WINDOW_MS, MAX_DIGESTED, overflowOf } from "./flood.js";
 import { nextNotice } from "./notices.js";
 import { type Errand, failed, idle, type Outcome, postponed, retried, sent } from "./outcomes.js";
-import type { Matter, Progress } from "./progress.js";
+import type { Progress } from "./progress.js";
 import { claimDue, claimHeld, type Delivery, type Lease, renewLease, settleDeliveries } from "./queue.js";
 import { readMatters, readProgress } from "./store.js";
+import { maskTokens } from "./tokens.js";
+import type { Matter } from "./view.js";
 
 const DELIVERIES_A_ROUND = 16;
 /** Short, so that a dead process's messages soon go out, and renewed for as long as a slow send takes. */
@@ -132,7 +134,7 @@ export class Courier {
     const { clock } = this.#context;
     if (clock.now().getTime() >= Date.parse(note.expiresAt)) return idle(delivery);
     const result = await this.#attempt(delivery, async () =>
-      this.#channels.named(this.#name).note?.(delivery.recipient, note),
+      this.#channels.named(this.#name).note?.(delivery.recipient, maskTokens(note)),
     );
     return result instanceof SendFailure && !result.permanent ? retried(delivery, result, clock.now()) : idle(delivery);
   }

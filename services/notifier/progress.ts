@@ -1,4 +1,4 @@
-import type { RaisedEscalation, Review } from "../../schemas/escalation.js";
+import type { Review } from "../../schemas/escalation.js";
 import type { EventData } from "../../schemas/events/catalogue.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
 import type { Action } from "../../schemas/proposal.js";
@@ -34,12 +34,6 @@ export interface Progress {
   ending?: { status: Ending; decision: Decision; operation?: Operation; grantExpiresAt?: string };
   /** Who must hear that the grant was never used. */
   lapsedFor?: string[];
-}
-
-/** An escalation with all that is needed to write about it. */
-export interface Matter extends Progress {
-  escalation: RaisedEscalation;
-  routing: Routing;
 }
 
 export function escalationIdIn(event: EscalationEvent): string {
@@ -89,18 +83,6 @@ export function advance(progress: Progress, { name, data }: EscalationEvent): Pr
 
 export function isOpen({ routing, ending, lapsedFor }: Progress, now: Date): boolean {
   return routing !== undefined && !ending && !lapsedFor && now.getTime() < Date.parse(routing.expiresAt);
-}
-
-export function digestNow({ escalation, narrowing }: Matter): string {
-  return narrowing?.digest ?? escalation.digest;
-}
-
-export function actionNow({ escalation, narrowing, ending }: Matter): Action | null {
-  return ending?.decision.action ?? narrowing?.action ?? escalation.report.action;
-}
-
-export function operationNow({ escalation, narrowing, ending }: Matter): Operation | null {
-  return ending?.operation ?? (narrowing ? narrowing.operation : escalation.report.operation);
 }
 
 function approvals({ votes = [] }: Progress): SeenVote[] {

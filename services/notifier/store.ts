@@ -2,7 +2,8 @@ import { columns } from "../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../platform/db/database.js";
 import { RETENTION_BATCH } from "../../platform/db/retention.js";
 import type { RaisedEscalation } from "../../schemas/escalation.js";
-import type { Matter, Progress } from "./progress.js";
+import type { Progress } from "./progress.js";
+import { type Matter, viewOf } from "./view.js";
 
 export interface Stored {
   progress: Progress;
@@ -61,7 +62,7 @@ export async function readMatters(db: Queryable, ids: readonly string[]): Promis
     "select id, state, body from notifier.escalations where id = any($1::text[]) and body is not null",
     [ids],
   );
-  return new Map(rows.map(({ id, state, body }) => [id, { ...JSON.parse(state), escalation: JSON.parse(body) }]));
+  return new Map(rows.map(({ id, state, body }) => [id, viewOf(JSON.parse(body), JSON.parse(state))]));
 }
 
 /** Empties the escalations that ended before `cutoff` and that no delivery still works on. True if there may be more. */

@@ -1,7 +1,8 @@
 import type { Ending } from "../../schemas/state.js";
 import type { Operation } from "../../schemas/verdict.js";
 import { shortened, visible, visibleJson, visibleLine } from "../../schemas/visible.js";
-import { actionNow, type Matter, operationNow, standingApprovals } from "./progress.js";
+import { standingApprovals } from "./progress.js";
+import { actionNow, type Matter, operationNow } from "./view.js";
 
 // What every channel says of an escalation. All text from here is safe to show, and none of it is markup.
 
@@ -14,6 +15,8 @@ export interface Passage {
 }
 
 export const NOTHING_RAN = "The grant lapsed unused, so nothing ran. The agent must ask again.";
+
+export const MASKED = "What looks like a token is masked here. Read all of it on the page, and decide there.";
 
 const ENDINGS: Record<Ending, string> = {
   approved: "Approved",

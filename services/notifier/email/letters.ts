@@ -2,7 +2,8 @@ import { shortened } from "../../../schemas/visible.js";
 import type { Digest } from "../channel.js";
 import { commandsFor } from "../commands.js";
 import type { Notice } from "../notices.js";
-import { type Matter, mayApprove } from "../progress.js";
+import { mayApprove } from "../progress.js";
+import type { Matter } from "../view.js";
 import * as words from "../wording.js";
 
 /** Gmail clips a message at about 100 KB, and would hide the end of a longer action. */
@@ -49,7 +50,7 @@ function about(matter: Matter): Pick<Letter, "subject" | "title"> {
   const { escalation, routing } = matter;
   // Mailboxes thread by subject too, so it stays as first sent and ends in a mark that sets it apart.
   return {
-    subject: `${words.headlineOf({ escalation, routing })} [${escalation.id.slice(0, 10)}]`,
+    subject: `${words.headlineOf({ escalation, routing, masked: false })} [${escalation.id.slice(0, 10)}]`,
     title: words.headlineOf(matter),
   };
 }
@@ -69,13 +70,15 @@ function openLetter(reviewer: string, { kind, endsAt }: Notice, matter: Matter, 
     status:
       { reminder: "Still waiting for you", narrowed: "Narrowed: approve again?" }[kind as string] ??
       "Your decision is needed",
-    lead: [kind === "narrowed" && words.clearedText(matter), barred, handOver, deadline].filter(Boolean).join(" "),
+    lead: [kind === "narrowed" && words.clearedText(matter), barred, matter.masked && words.MASKED, handOver, deadline]
+      .filter(Boolean)
+      .join(" "),
     particulars: [...words.particularsOf(matter), ...(tally ? [{ label: "So far", text: tally }] : [])],
-    button: { label: "Review and decide", url: signInUrl },
+    button: { label: matter.masked ? "Open the full page" : "Review and decide", url: signInUrl },
     action,
     reasons: words.reasonsOf(matter).slice(0, MAX_REASONS),
     quotes: quoted([...words.questionOf(matter), ...words.evidenceOf(matter), ...words.agentTextOf(matter)]),
-    commands: action?.warning ? [show] : [show, decide],
+    commands: matter.masked || action?.warning ? [show] : [show, decide],
     footer: `${PERSONAL_LINK} Opening it decides nothing, and nor does a reply.`,
   };
 }

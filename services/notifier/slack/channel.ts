@@ -3,8 +3,8 @@ import { addressOf, asksOf, roomOf } from "../audience.js";
 import { type Channel, failureOf, type RefusalNote, SendFailure } from "../channel.js";
 import type { Surroundings } from "../channels.js";
 import type { Notice, Post } from "../notices.js";
-import type { Matter } from "../progress.js";
 import type { SlackSettings } from "../settings.js";
+import type { Matter } from "../view.js";
 import * as words from "../wording.js";
 import { escaped, section } from "./blocks.js";
 import {

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { narrowingFields } from "../../../policy/narrowing-form.js";
 import { Digest, Label } from "../../../schemas/primitives.js";
 import type { Vote } from "../../../schemas/vote.js";
-import { actionNow, digestNow, type Matter, mayApprove } from "../progress.js";
+import { mayApprove } from "../progress.js";
+import { actionNow, digestNow, type Matter } from "../view.js";
 import { actionTextOf, line, type Passage, questionOf } from "../wording.js";
 import { type Block, labelled, quotes, weightOf } from "./blocks.js";
 
@@ -57,11 +58,12 @@ export function allChoices({ escalation }: Matter): Choice[] {
 export function offeredChoices(matter: Matter, reviewer: string | undefined, whole: boolean): Choice[] {
   const { routing, escalation } = matter;
   const action = actionNow(matter);
-  const grants = whole && (reviewer === undefined || mayApprove(routing, reviewer));
+  const inSight = whole && !matter.masked;
+  const grants = inSight && (reviewer === undefined || mayApprove(routing, reviewer));
   const offered = {
     approve: grants,
     narrow: grants && action !== null && narrowingFields(escalation.report.narrowable, action).length > 0,
-    answer: whole,
+    answer: inSight,
     reject: true,
     request_evidence: true,
     pass: routing.reviews.some(

@@ -4,8 +4,10 @@ import { applyNarrowing } from "../../../policy/narrowing-form.js";
 import { isReviewer } from "../../../policy/people.js";
 import type { Vote } from "../../../schemas/vote.js";
 import type { Surroundings } from "../channels.js";
-import { actionNow, digestNow, isOpen, isRoutedTo, type Matter } from "../progress.js";
+import { isOpen, isRoutedTo } from "../progress.js";
 import { readMatters } from "../store.js";
+import { actionNow, digestNow, type Matter } from "../view.js";
+import { MASKED } from "../wording.js";
 import { allChoices, Shown } from "./choices.js";
 import { endedModal, FIELD, fieldsOf, INPUT, ModalState, narrowModal, plainModal, reviewModal } from "./modals.js";
 import { type Click, voteIdOf } from "./vote-id.js";
@@ -48,6 +50,8 @@ function narrowBallot(matter: Matter, view: ViewOutput, comment: string | undefi
       view: plainModal("Someone else has just narrowed this action. Open it again."),
     };
   }
+  // The narrower action would be built from the masked one.
+  if (matter.masked) return { response_action: "update", view: plainModal(MASKED) };
   const values = fieldsOf(matter).map(({ name }, index) => [name, entered(view, FIELD.narrowing(index)) ?? []]);
   const action = applyNarrowing(matter.escalation.report.narrowable, before, Object.fromEntries(values));
   return typeof action === "string" ? wrong(FIELD.narrowing(0), action) : { disposition: "narrow", action, comment };

@@ -1,6 +1,7 @@
 import type { types } from "@slack/bolt";
 import type { Digest } from "../channel.js";
-import { hasApproved, type Matter } from "../progress.js";
+import { hasApproved } from "../progress.js";
+import type { Matter } from "../view.js";
 import * as words from "../wording.js";
 import { type Block, button, context, escaped, fitted, plain, quotes, section } from "./blocks.js";
 import { type Choice, offeredChoices, shownOf, subjectBlocks } from "./choices.js";
@@ -58,6 +59,10 @@ function buttonsFor(matter: Matter, reviewer: string | undefined, whole: boolean
     button(`vote:${choice.key}`, choice.label, { value, style });
   // Beside an action, `stop` is rare and drastic, so it takes a second step.
   const answers = having("answer").filter(({ option }) => option !== "stop" || !matter.escalation.report.action);
+  if (matter.masked) {
+    const page: types.Button = { ...pageButton(matter), style: "primary" };
+    return [page, ...having("reject").map(voting("danger")), button("review", "Comment or more…", { value })];
+  }
   return [
     ...(whole ? [] : [button("review", "Read it whole", { value, style: "primary" })]),
     ...(reviewer && hasApproved(matter, reviewer) ? [] : having("approve").map(voting("primary"))),
@@ -96,6 +101,7 @@ export function escalationMessage(matter: Matter, readers: Readers): Message {
     blocks: [
       ...top,
       ...middle,
+      ...(matter.masked ? [section(words.MASKED)] : []),
       ...quotes(reasons.text ? [reasons] : [], REASONS_BYTES),
       ...quotes(words.agentTextOf(matter), QUOTE_BYTES),
       ...(claims > 0

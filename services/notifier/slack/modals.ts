@@ -1,7 +1,7 @@
 import type { types } from "@slack/bolt";
 import { z } from "zod";
 import { type NarrowingField, narrowingFields } from "../../../policy/narrowing-form.js";
-import { actionNow, type Matter } from "../progress.js";
+import { actionNow, type Matter } from "../view.js";
 import * as words from "../wording.js";
 import { type Block, context, fitted, MAX_LABEL_CHARACTERS, plain, quotes, section } from "./blocks.js";
 import { offeredChoices, Shown, shownOf, subjectBlocks } from "./choices.js";
@@ -12,6 +12,8 @@ const SUBJECT_BYTES = 60_000;
 const QUOTE_BYTES = 2800;
 const MAX_OPTIONS = 100;
 const MAX_FIELDS = 4;
+
+const TOO_LONG = "This is too long for Slack to show whole, so it can be approved only on its page.";
 
 export const FIELD = {
   choice: "choice",
@@ -101,8 +103,8 @@ export function reviewModal(matter: Matter, viewer: Viewer): types.ModalView {
   const options = choices
     .filter(({ disposition }) => disposition !== "narrow")
     .map(({ key, label }) => option(key, label));
-  const tooLong = section("This is too long for Slack to show whole, so it can be approved only on its page.");
-  return form("review", matter, viewer, whole ? blocks : [...blocks, tooLong], [
+  const warning = matter.masked ? words.MASKED : !whole && TOO_LONG;
+  return form("review", matter, viewer, warning ? [...blocks, section(warning)] : blocks, [
     ...(choices.some(({ disposition }) => disposition === "narrow") ? [narrowInstead(matter, viewer)] : []),
     input(FIELD.choice, "Decision", { type: "static_select", options }),
   ]);
@@ -141,5 +143,5 @@ export function narrowModal(matter: Matter, viewer: Viewer): types.ModalView {
   if (offered && fields.length > 0) return form("narrow", matter, viewer, blocks, fields.map(narrowingInput));
   const why =
     offered || !whole ? "This is too large to narrow in Slack. Use its page." : "You can't narrow this action.";
-  return plainModal(why, { type: "actions", elements: [pageButton(matter)] });
+  return plainModal(matter.masked ? words.MASKED : why, { type: "actions", elements: [pageButton(matter)] });
 }

@@ -1,5 +1,6 @@
 import type { Notice } from "../notices.js";
-import { actionNow, digestNow, type Matter, operationNow, standingApprovals } from "../progress.js";
+import { standingApprovals } from "../progress.js";
+import { actionNow, digestNow, type Matter, operationNow } from "../view.js";
 import { headlineOf } from "../wording.js";
 
 export interface Payload {
@@ -22,6 +23,7 @@ export function payloadOf({ kind, reviewers }: Notice, matter: Matter): Payload 
       needs: escalation.needs,
       digest: digestNow(matter),
       action: actionNow(matter),
+      masked: matter.masked || undefined,
       operation: operationNow(matter),
       report: escalation.report,
       decision: ending?.decision,

@@ -1,0 +1,40 @@
+import type { RaisedEscalation } from "../../schemas/escalation.js";
+import type { Action } from "../../schemas/proposal.js";
+import type { Operation } from "../../schemas/verdict.js";
+import type { Progress, Routing } from "./progress.js";
+import { maskTokens } from "./tokens.js";
+
+/** All that a channel may say about an escalation. Its tokens are masked, so no channel can pass one on. */
+export interface Matter extends Progress {
+  escalation: RaisedEscalation;
+  routing: Routing;
+  /** Whether masking hides part of the action or of the question. A message then offers no way to say yes. */
+  masked: boolean;
+}
+
+type Texts = Pick<Matter, "escalation" | "narrowing" | "ending">;
+
+export function digestNow({ escalation, narrowing }: Texts): string {
+  return narrowing?.digest ?? escalation.digest;
+}
+
+export function actionNow({ escalation, narrowing, ending }: Texts): Action | null {
+  return ending?.decision.action ?? narrowing?.action ?? escalation.report.action;
+}
+
+export function operationNow({ escalation, narrowing, ending }: Texts): Operation | null {
+  return ending?.operation ?? (narrowing ? narrowing.operation : escalation.report.operation);
+}
+
+/** A vote is given to these parts. A masked justification or comment leaves the decision in plain sight. */
+function decidedParts(texts: Texts): string {
+  const { proposal, report } = texts.escalation;
+  const question = proposal.question && [report.situation, report.decision_required, report.options];
+  return JSON.stringify([actionNow(texts), question]);
+}
+
+export function viewOf(escalation: RaisedEscalation, progress: Progress & { routing: Routing }): Matter {
+  const texts = { escalation, narrowing: progress.narrowing, ending: progress.ending };
+  const shown = maskTokens(texts);
+  return { ...progress, ...shown, masked: shown !== texts && decidedParts(shown) !== decidedParts(texts) };
+}
