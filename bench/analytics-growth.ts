@@ -5,7 +5,7 @@ import { median } from "simple-statistics";
 import type { Database } from "../platform/db/database.js";
 import type { BusEvent } from "../schemas/events/envelope.js";
 import type { Reads } from "../services/analytics/counting/batch.js";
-import { DAY_MS } from "../services/analytics/counting/grains.js";
+import { DAY_MS } from "../services/analytics/counting/buckets.js";
 import { ingest } from "../services/analytics/ingest.js";
 import { startServices } from "../services/main.js";
 import { CONFIG, call, eventsOf, pay } from "../test/analytics/history.js";

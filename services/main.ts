@@ -1,5 +1,5 @@
 import { type Runtime, type RuntimeOptions, startRuntime } from "../platform/bus/runtime.js";
-import type { Service } from "../platform/bus/service.js";
+import type { Service, ServiceContext } from "../platform/bus/service.js";
 import { SERVICE_NAMES, type ServiceName } from "../schemas/roles.js";
 
 /** A process loads only the services that it runs. */
@@ -12,10 +12,25 @@ const SERVICES: Record<ServiceName, () => Promise<{ service: Service }>> = {
   audit: () => import("./audit/service.js"),
 };
 
+const PAGES: Partial<Record<ServiceName, () => Promise<{ servePages(context: ServiceContext): void }>>> = {
+  authorization: () => import("../pages/authorization.js"),
+  analytics: () => import("../pages/analytics.js"),
+};
+
+function withPages(service: Service): Service {
+  return {
+    ...service,
+    async start(context): Promise<void> {
+      await service.start(context);
+      (await PAGES[service.name]?.())?.servePages(context);
+    },
+  };
+}
+
 export function loadServices(names: readonly ServiceName[] = SERVICE_NAMES): Promise<Service[]> {
   return Promise.all([...new Set(names)].map(async (name) => (await SERVICES[name]()).service));
 }
 
 export async function startServices(names: readonly ServiceName[], options: RuntimeOptions): Promise<Runtime> {
-  return startRuntime(await loadServices(names), options);
+  return startRuntime((await loadServices(names)).map(withPages), options);
 }

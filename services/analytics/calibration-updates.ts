@@ -1,7 +1,7 @@
 import type { Commit } from "../../platform/bus/service.js";
 import type { Transaction } from "../../platform/db/database.js";
 import { derivedId } from "../../schemas/ids.js";
-import { ALL_TIME } from "./counting/grains.js";
+import { ALL_TIME } from "./counting/buckets.js";
 import { splitAccount } from "./counting/posting.js";
 import { calibrationOf, subjectOf } from "./figures/calibration.js";
 import { type Additions, readSums } from "./rollups.js";

@@ -1,7 +1,7 @@
 import type { Queryable, Transaction } from "../../platform/db/database.js";
 import { RETENTION_BATCH, retentionCutoff } from "../../platform/db/retention.js";
 import type { Settings } from "../../schemas/config.js";
-import { floorTo, HOUR_MS, MINUTE_MS } from "./counting/grains.js";
+import { floorTo, HOUR_MS, MINUTE_MS } from "./counting/buckets.js";
 import { DIMENSIONS } from "./counting/posting.js";
 import { takeTurn } from "./store.js";
 

@@ -1,6 +1,6 @@
 import { columns } from "../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../platform/db/database.js";
-import { cover, floorTo, GRAINS_MS, MINUTE_MS, type Range, SECOND_MS } from "./counting/grains.js";
+import { cover, floorTo, GRAINS_MS, MINUTE_MS, type Range, SECOND_MS } from "./counting/buckets.js";
 import { type Account, type Dimension, type Posting, splitAccount } from "./counting/posting.js";
 import { SumsByKey } from "./counting/sums.js";
 

@@ -2,7 +2,6 @@ import type { Service } from "../../platform/bus/service.js";
 import { RETENTION_INTERVAL_MS } from "../../platform/db/retention.js";
 import { announceCalibrations } from "./calibration-updates.js";
 import { READS, type Reads } from "./counting/batch.js";
-import { serveDashboard } from "./dashboard/routes.js";
 import { ingest } from "./ingest.js";
 import { analyticsMetrics } from "./metrics.js";
 import { retain } from "./retention.js";
@@ -38,6 +37,5 @@ export const service: Service<Reads | "sessions-ended"> = {
       commit((tx) => retain(tx, policy().config.settings.retention, clock.now())),
     );
     serveRoutes(context);
-    serveDashboard(context);
   },
 };

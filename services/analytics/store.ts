@@ -1,9 +1,9 @@
 import { columns } from "../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../platform/db/database.js";
 import type { RunView } from "../../schemas/routes/analytics.js";
+import type { Range } from "./counting/buckets.js";
 import { type Case, isClosed } from "./counting/case.js";
 import { FINDINGS } from "./counting/case-postings.js";
-import type { Range } from "./counting/grains.js";
 import type { Posting } from "./counting/posting.js";
 import { type Run, runIdOf, type Unit } from "./counting/run.js";
 

@@ -1,4 +1,4 @@
-import { EndedSessions } from "../../platform/http/pages/ended-sessions.js";
+import { EndedSessions } from "../../platform/sessions/ended-sessions.js";
 
 export const endedSessions = new EndedSessions("analytics");
 

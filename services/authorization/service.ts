@@ -2,20 +2,29 @@ import type { Service } from "../../platform/bus/service.js";
 import { DEADLINE_POLL_MS } from "../../platform/db/poller.js";
 import { RETENTION_BATCH, RETENTION_INTERVAL_MS, retentionCutoff } from "../../platform/db/retention.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
+import { storeCalibrations } from "./calibrations/store.js";
 import { type Arrival, endDue, receive } from "./escalations/arrivals.js";
 import { Escalations } from "./escalations/escalations.js";
 import { removeOldBodies } from "./escalations/store.js";
 import { Grants } from "./grants/grants.js";
-import { INBOX_READS, startInbox } from "./inbox/inbox.js";
 import { registerMetrics } from "./metrics.js";
 import { serveRoutes } from "./routes.js";
+import { serveSessionRoutes } from "./sessions/routes.js";
+import { startSpotChecks } from "./spot-checks/start.js";
+import { storeSpotChecks } from "./spot-checks/store.js";
 import { MIGRATIONS } from "./tables.js";
 
-const READS = ["escalation-routed", "withdrawal-requested", "vote-submitted", ...INBOX_READS] as const;
+const READS = [
+  "escalation-routed",
+  "withdrawal-requested",
+  "vote-submitted",
+  "spot-check-routed",
+  "calibration-updated",
+] as const;
 type Reads = (typeof READS)[number];
 
-function isForInbox(event: BusEvent<Reads>): event is BusEvent<(typeof INBOX_READS)[number]> {
-  return INBOX_READS.some((name) => name === event.name);
+function isArrival(event: BusEvent<Reads>): event is Arrival {
+  return event.name !== "spot-check-routed" && event.name !== "calibration-updated";
 }
 
 export const service: Service<Reads> = {
@@ -26,16 +35,24 @@ export const service: Service<Reads> = {
   start(context): void {
     const { db, clock, policy } = context;
     const rooms = { escalations: new Escalations(context), grants: new Grants(context) };
-    const inbox = startInbox(context, rooms);
     serveRoutes(context, rooms);
+    serveSessionRoutes(context);
+    startSpotChecks(context);
     registerMetrics(context);
     context.consume({
       idempotent: ["escalation-routed", "withdrawal-requested"],
       awaited: ["escalation-routed"],
       async handle(tx, events): Promise<void> {
-        const arrivals = events.filter((event): event is Arrival => !isForInbox(event));
+        const arrivals = events.filter(isArrival);
         if (arrivals.length > 0) await receive(tx, context, arrivals);
-        if (arrivals.length < events.length) await inbox.handle(tx, events.filter(isForInbox));
+        storeSpotChecks(
+          tx,
+          events.filter((event) => event.name === "spot-check-routed"),
+        );
+        storeCalibrations(
+          tx,
+          events.filter((event) => event.name === "calibration-updated"),
+        );
       },
     });
     context.every(DEADLINE_POLL_MS, () => endDue(context));

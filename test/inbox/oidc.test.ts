@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import Provider from "oidc-provider";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { oidcProvider } from "../../services/authorization/inbox/sign-in/oidc.js";
+import { oidcProvider } from "../../pages/sign-in/oidc.js";
 import { freePort } from "../support/servers/index.js";
 import { startOffice } from "./office.js";
 import { visitor } from "./visitor.js";

@@ -7,8 +7,8 @@ import { Clause, type Mandate } from "../../../schemas/config.js";
 import { derivedId } from "../../../schemas/ids.js";
 import type { Draft } from "../../../schemas/routes/analytics.js";
 import type { Operation } from "../../../schemas/verdict.js";
+import type { Range } from "../counting/buckets.js";
 import type { Case, Replay } from "../counting/case.js";
-import type { Range } from "../counting/grains.js";
 import { latestDecided, refusedCalls } from "../store.js";
 import { busiestDay, highestAmount, kindOfCall, within } from "./narrow-clause.js";
 

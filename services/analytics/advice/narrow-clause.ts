@@ -2,7 +2,7 @@ import Big from "big.js";
 import { isGlob } from "../../../policy/glob.js";
 import type { Clause, Tool } from "../../../schemas/config.js";
 import type { Operation } from "../../../schemas/verdict.js";
-import { DAY_MS } from "../counting/grains.js";
+import { DAY_MS } from "../counting/buckets.js";
 
 type Match = Clause["match"];
 

@@ -1,7 +1,7 @@
 import { errorFunction } from "simple-statistics";
 import type { Queryable } from "../../../platform/db/database.js";
 import type { Fleet } from "../../../schemas/routes/analytics.js";
-import { ALL_TIME, type Range } from "../counting/grains.js";
+import { ALL_TIME, type Range } from "../counting/buckets.js";
 import type { Dimension } from "../counting/posting.js";
 import type { SumsByKey } from "../counting/sums.js";
 import { VERDICTS } from "../figures/figures.js";

@@ -5,7 +5,7 @@ import { Facet, type Fleet, type Overview, type Selection } from "../../../schem
 import { draftClauses } from "../advice/drafts.js";
 import { risingRates } from "../advice/rising.js";
 import { rubberStamps } from "../advice/rubber-stamps.js";
-import type { Range } from "../counting/grains.js";
+import type { Range } from "../counting/buckets.js";
 import { type Dimension, keyParts } from "../counting/posting.js";
 import type { SumsByKey } from "../counting/sums.js";
 import { readSums } from "../rollups.js";

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../platform/db/database.js";
 import { Refusal } from "../../../schemas/errors.js";
 import { Duration, durationMs } from "../../../schemas/primitives.js";
 import { Facet, type Selection } from "../../../schemas/routes/analytics.js";
-import { ALL_TIME, floorTo, HOUR_MS, MINUTE_MS, type Range } from "../counting/grains.js";
+import { ALL_TIME, floorTo, HOUR_MS, MINUTE_MS, type Range } from "../counting/buckets.js";
 import type { Sums } from "../counting/sums.js";
 import { prunedBeforeMs } from "../retention.js";
 import { readSums } from "../rollups.js";

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../platform/db/database.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { Facet, Summary, SummaryQuery } from "../../../schemas/routes/analytics.js";
-import { DAY_MS, HOUR_MS } from "../counting/grains.js";
+import { DAY_MS, HOUR_MS } from "../counting/buckets.js";
 import type { Sums, SumsByKey } from "../counting/sums.js";
 import { readSums } from "../rollups.js";
 import { figuresOf, VERDICTS } from "./figures.js";

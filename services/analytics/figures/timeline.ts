@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../platform/db/database.js";
 import type { Overview } from "../../../schemas/routes/analytics.js";
-import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS } from "../counting/grains.js";
+import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS } from "../counting/buckets.js";
 import { prunedBeforeMs } from "../retention.js";
 import { readSums } from "../rollups.js";
 import { countsRuns, VERDICTS, verdictFigures } from "./figures.js";

@@ -1,0 +1,193 @@
+import type { JSX } from "preact";
+import type { Escalation } from "../../schemas/escalation.js";
+import type { GrantUse } from "../../schemas/grant.js";
+import type { Identity } from "../../schemas/roles.js";
+import type { Ending } from "../../schemas/state.js";
+import type { Disposition, RecordedVote } from "../../schemas/vote.js";
+import { Badge, Form, Moment, Notice, type Tone } from "../parts/basics.js";
+import { mayRevoke } from "../parts/permissions.js";
+import { Section, Text } from "../parts/text.js";
+import { inWords, listOf } from "../parts/wording.js";
+
+const DID: Record<Disposition, string> = {
+  approve: "approved",
+  narrow: "narrowed and approved",
+  reject: "rejected",
+  request_evidence: "asked for evidence",
+  answer: "answered",
+  pass: "passed it on",
+};
+
+const ENDINGS: Record<Ending, (by: string) => string> = {
+  approved: (by) => `Approved by ${by}.`,
+  narrowed: (by) => `Narrowed and approved by ${by}. Only the narrower action can run.`,
+  rejected: (by) => `Rejected by ${by}. Nothing runs.`,
+  evidence_requested: (by) => `${by} asked for evidence. Nothing runs until the agent proposes again.`,
+  answered: (by) => `Answered by ${by}. An answer grants nothing.`,
+  expired: () => "It expired before it was decided. Nothing runs.",
+  withdrawn: () => "It was withdrawn. Nothing runs.",
+};
+
+function grantSummary({ status, outcome }: GrantUse): { tone: Tone; label: string } {
+  if (status === "unused") return { tone: "info", label: "Not used yet" };
+  if (status === "revoked") return { tone: "plain", label: "Revoked: nothing ran" };
+  if (status === "lapsed") return { tone: "warn", label: "Lapsed: nothing ran" };
+  if (!outcome) return { tone: "info", label: "Used, no outcome reported" };
+  if (outcome.result === "unknown") return { tone: "warn", label: "Used, outcome unknown" };
+  return { tone: outcome.result === "failed" ? "bad" : "good", label: `Ran and ${outcome.result}` };
+}
+
+function Grant({ grant }: { grant: GrantUse }): JSX.Element {
+  const { tone, label } = grantSummary(grant);
+  const { status, expires_at, by, at, outcome } = grant;
+  return (
+    <Notice tone={tone}>
+      <strong>{label}</strong>
+      {status === "unused" && expires_at && (
+        <p class="small">
+          The grant works once, until <Moment at={expires_at} />.
+        </p>
+      )}
+      {by && at && (
+        <p class="small">
+          {inWords(status)} by {by}, <Moment at={at} />.
+        </p>
+      )}
+      {outcome?.detail && (
+        <p class="small">
+          It reports: <Text of={outcome.detail} />
+        </p>
+      )}
+      {outcome?.reference && (
+        <p class="small">
+          Reference: <Text of={outcome.reference} />
+        </p>
+      )}
+    </Notice>
+  );
+}
+
+export function Outcome({ escalation, viewer }: { escalation: Escalation; viewer: Identity }): JSX.Element | null {
+  const { id, status, decision, grant } = escalation;
+  if (status === "pending") return null;
+  return (
+    <Section
+      title="Decision"
+      aside={
+        decision && (
+          <span class="muted small">
+            <Moment at={decision.at} />
+          </span>
+        )
+      }
+    >
+      <p>{ENDINGS[status](listOf(decision?.by ?? []))}</p>
+      {grant && <Grant grant={grant} />}
+      <div class="buttons">
+        <a class="button" href="/">
+          Back to the inbox
+        </a>
+        {mayRevoke(escalation, viewer) && (
+          <Form action={`/escalations/${id}/revoke`} class="stack">
+            <button type="submit" class="danger">
+              Revoke the grant
+            </button>
+          </Form>
+        )}
+      </div>
+    </Section>
+  );
+}
+
+function stillNeeded(able: readonly string[], missing: number): string {
+  if (able.length === 0) return "Nobody else who has been asked can approve it.";
+  if (able.length < missing) return `Needs ${listOf([...able, `${missing - able.length} more`])}.`;
+  if (missing === 1) return `Needs ${listOf(able, "disjunction")}.`;
+  return `Needs ${able.length > missing ? `${missing} of ` : ""}${listOf(able)}.`;
+}
+
+function Review({ review, pending }: { review: Escalation["reviews"][number]; pending: boolean }): JSX.Element {
+  const { need, route, quorum, approvers, reviewers, may_not_approve, tiers, tiers_left } = review;
+  const missing = quorum - approvers.length;
+  const able = reviewers.filter((name) => !approvers.includes(name) && !may_not_approve.includes(name));
+  const handsOverAt = tiers_left > 0 ? tiers.at(-1)?.ends_at : undefined;
+  return (
+    <li>
+      <div class="row spread">
+        <span>
+          <strong>{inWords(need)}</strong>{" "}
+          <span class="muted small">
+            <Text of={route} />
+          </span>
+        </span>
+        <Badge tone={missing > 0 ? "plain" : "good"}>{`${Math.min(approvers.length, quorum)} of ${quorum}`}</Badge>
+      </div>
+      {pending && missing > 0 && (
+        <p class="muted small">
+          {stillNeeded(able, missing)}
+          {handsOverAt && (
+            <>
+              {" "}
+              The next tier is asked <Moment at={handsOverAt} />.
+            </>
+          )}
+        </p>
+      )}
+    </li>
+  );
+}
+
+function CastVote({ vote, escalation }: { vote: RecordedVote; escalation: Escalation }): JSX.Element {
+  const answer = escalation.report.options.find(({ id }) => id === vote.option)?.label;
+  return (
+    <li>
+      <p>
+        <strong>{vote.reviewer}</strong> {DID[vote.disposition]}{" "}
+        {answer && (
+          <q>
+            <Text of={answer} />
+          </q>
+        )}
+      </p>
+      <p class="muted small">
+        <Moment at={vote.at} />
+        {vote.cleared && " · no longer counts, since the action was narrowed"}
+      </p>
+      {vote.comment && (
+        <blockquote class="comment">
+          <Text of={vote.comment} />
+        </blockquote>
+      )}
+      {vote.sources?.map(({ source_id, version, location, quote }) => (
+        <p class="muted small">
+          Cites <Text of={[source_id, `version ${version}`, location, quote].filter(Boolean).join(", ")} />
+        </p>
+      ))}
+    </li>
+  );
+}
+
+export function Reviews({ escalation }: { escalation: Escalation }): JSX.Element {
+  const { action, reviews, votes, status } = escalation;
+  const asked = [...new Set(reviews.flatMap(({ reviewers }) => reviewers))];
+  return (
+    <Section title="Who decides">
+      {action ? (
+        <ul class="bare stack">
+          {reviews.map((review) => (
+            <Review review={review} pending={status === "pending"} />
+          ))}
+        </ul>
+      ) : (
+        <p class="muted">Asked of {listOf(asked) || "nobody yet"}.</p>
+      )}
+      {votes.length > 0 && (
+        <ol class="bare stack votes">
+          {votes.map((vote) => (
+            <CastVote vote={vote} escalation={escalation} />
+          ))}
+        </ol>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,152 @@
+import type { JSX } from "preact";
+import type { Policy } from "../../policy/compile.js";
+import { ERROR_STATUS, type Refusal } from "../../schemas/errors.js";
+import type { Escalation } from "../../schemas/escalation.js";
+import { derivedId } from "../../schemas/ids.js";
+import type { Identity } from "../../schemas/roles.js";
+import type { TrackRecord } from "../../services/authorization/calibrations/store.js";
+import type { Page } from "../layout/layout.js";
+import { BeforeAndAfter, ExactAction } from "../parts/action.js";
+import { Badge, Moment, Notice } from "../parts/basics.js";
+import { standingOf } from "../parts/permissions.js";
+import { Section, Text } from "../parts/text.js";
+import { headline, inWords, STATUS_TONES, timeLeft } from "../parts/wording.js";
+import { Decide } from "./decide.js";
+import { Claims, VerifiedFacts } from "./evidence.js";
+import { Outcome, Reviews } from "./progress.js";
+import { Background, Question, Reasons } from "./report.js";
+
+export const ASSETS: Page["assets"] = ["escalation/escalation.css", "parts/action.css"];
+
+export interface EscalationView {
+  escalation: Escalation;
+  viewer: Identity;
+  policy: Policy;
+  now: Date;
+  record?: TrackRecord;
+  /** The form that was posted, and why it was refused. */
+  sent: URLSearchParams;
+  refusal?: Refusal;
+  justVoted?: boolean;
+}
+
+export function Refused({ refusal }: { refusal?: Refusal }): JSX.Element | null {
+  if (!refusal) return null;
+  return (
+    <Notice tone="bad">
+      <strong>Nothing was changed.</strong> <Text of={refusal.detail} />
+    </Notice>
+  );
+}
+
+function Recorded({ escalation: { votes }, viewer }: EscalationView): JSX.Element | null {
+  const vote = votes.findLast(({ reviewer }) => reviewer === viewer.name);
+  if (!vote || vote.cleared) return null;
+  return (
+    <Notice tone="good">
+      {vote.disposition === "pass" ? "You passed it on to the next tier." : "Your approval is recorded."}{" "}
+      <a href="/">Back to the inbox</a>
+    </Notice>
+  );
+}
+
+function Heading({ escalation, viewer, now }: EscalationView): JSX.Element {
+  const { status, agent, raised_at, expires_at } = escalation;
+  const left = timeLeft(expires_at, now);
+  return (
+    <div id="heading" data-live class="stack tight">
+      <div class="row">
+        <h1>{headline(escalation)}</h1>
+        {standingOf(escalation, viewer).mayVote && (
+          <a class="jump" href="#decide">
+            Decide ↓
+          </a>
+        )}
+      </div>
+      <p class="row muted">
+        {status === "pending" ? (
+          <Badge tone={left.tone === "plain" ? "info" : left.tone}>{left.label}</Badge>
+        ) : (
+          <Badge tone={STATUS_TONES[status]}>{inWords(status)}</Badge>
+        )}
+        <span>
+          <strong>{agent}</strong> · <Moment at={raised_at} />
+        </span>
+      </p>
+    </div>
+  );
+}
+
+function ActionInDoubt({ escalation: { confirms, report }, policy }: EscalationView): JSX.Element | null {
+  if (!confirms || !report.action) return null;
+  return (
+    <Section title="What may have run">
+      <ExactAction action={report.action} policy={policy} />
+    </Section>
+  );
+}
+
+function TheAction({ escalation: { action, report, status, grant }, policy }: EscalationView): JSX.Element | null {
+  if (!action) return null;
+  const wasNarrowed = report.action && JSON.stringify(report.action) !== JSON.stringify(action);
+  const title = status === "pending" ? "What will run" : grant ? "What was granted" : "What was proposed";
+  return (
+    <Section title={title} aside={report.irreversible && <Badge tone="warn">Can't be undone</Badge>}>
+      <div>
+        <ExactAction action={action} policy={policy} />
+        <div id="action-end" />
+      </div>
+      {wasNarrowed && report.action && <BeforeAndAfter before={report.action} after={action} />}
+      {report.consequence && (
+        <p>
+          <span class="muted">If it runs: </span>
+          <Text of={report.consequence} />
+        </p>
+      )}
+    </Section>
+  );
+}
+
+export function escalationPage(view: EscalationView): Page {
+  const { escalation, viewer, now, sent, refusal } = view;
+  const { status, digest, report, reviews, votes, grant, expires_at } = escalation;
+  const standing = standingOf(escalation, viewer);
+  const pending = status === "pending";
+  const body = (
+    <div class="stack" data-subject={pending ? derivedId(digest, JSON.stringify(standing)) : undefined}>
+      <Refused refusal={refusal} />
+      <Heading {...view} />
+      {view.justVoted && pending && <Recorded {...view} />}
+      <div class={pending ? "review" : "review ended"}>
+        <div class="stack matter">
+          <TheAction {...view} />
+          <ActionInDoubt {...view} />
+          <Question escalation={escalation} />
+          <Reasons report={report} record={view.record} />
+          {report.facts && <VerifiedFacts facts={report.facts} />}
+          <Claims claims={report.claims} />
+        </div>
+        <div id="decide" class="stack verdict">
+          {standing.mayVote && <Decide escalation={escalation} sent={sent} standing={standing} />}
+          <div id="progress" data-live class="stack">
+            <Outcome escalation={escalation} viewer={viewer} />
+            <Reviews escalation={escalation} />
+          </div>
+        </div>
+        <div class="stack background">
+          <Background escalation={escalation} />
+        </div>
+      </div>
+    </div>
+  );
+  const changing = pending || (grant && grant.status !== "revoked" && grant.status !== "lapsed");
+  const state = JSON.stringify([status, digest, reviews, votes, grant, pending && timeLeft(expires_at, now)]);
+  return {
+    title: headline(escalation),
+    section: pending ? "Inbox" : "History",
+    assets: ASSETS,
+    status: refusal && ERROR_STATUS[refusal.code],
+    version: changing && !refusal ? derivedId(state) : undefined,
+    body,
+  };
+}

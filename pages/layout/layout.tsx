@@ -1,0 +1,101 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { Session } from "../../platform/sessions/session.js";
+import { Form } from "../parts/basics.js";
+import type { AssetName, AssetUrl } from "../server/assets.js";
+
+const SECTIONS = [
+  { label: "Inbox", path: "/" },
+  { label: "History", path: "/history" },
+  { label: "Spot checks", path: "/spot-checks" },
+  { label: "Dashboard", path: "/dashboard" },
+] as const;
+
+const SHARED_ASSETS: AssetName[] = [
+  "layout/tokens.css",
+  "layout/base.css",
+  "layout/controls.css",
+  "layout/header.css",
+  "layout/live.js",
+];
+
+export interface Page {
+  title: string;
+  /** The tab to mark as current. */
+  section?: (typeof SECTIONS)[number]["label"];
+  /** The styles and scripts that it needs beside those of the layout. */
+  assets?: readonly AssetName[];
+  /** The default is 200. */
+  status?: number;
+  /** Makes the page live: when this changes, the script replaces each element that has `data-live` and an id. */
+  version?: string;
+  body: ComponentChildren;
+}
+
+function Account({ session }: { session: Session }): JSX.Element {
+  return (
+    <details class="account">
+      <summary>
+        <span class="account-name">{session.name}</span>
+        <span class="avatar" aria-hidden="true">
+          {session.name[0]}
+        </span>
+      </summary>
+      <Form action="/sign-out" class="menu">
+        <p class="muted">
+          Signed in as {session.role} <strong>{session.name}</strong>
+        </p>
+        <button type="submit">Sign out</button>
+        <button type="submit" name="everywhere" value="yes">
+          Sign out everywhere
+        </button>
+      </Form>
+    </details>
+  );
+}
+
+export function Layout({ page, session, urlOf }: { page: Page; session?: Session; urlOf: AssetUrl }): JSX.Element {
+  const sections = SECTIONS.filter(({ label }) => label !== "Dashboard" || session?.role !== "reviewer");
+  return (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta name="color-scheme" content="light dark" />
+        <title>{`${page.title} · Escalation Bus`}</title>
+        <link rel="icon" href={urlOf("layout/icon.svg")} />
+        {[...SHARED_ASSETS, ...(page.assets ?? [])].map((name) =>
+          name.endsWith(".js") ? (
+            <script type="module" src={urlOf(name)} />
+          ) : (
+            <link rel="stylesheet" href={urlOf(name)} />
+          ),
+        )}
+      </head>
+      <body data-version={page.version}>
+        <header class="top">
+          <a class="skip" href="#main">
+            Skip to the content
+          </a>
+          <a class="brand" href="/">
+            <img src={urlOf("layout/icon.svg")} alt="" width="24" height="24" />
+            Escalation Bus
+          </a>
+          {session && (
+            <nav aria-label="Main">
+              {sections.map(({ label, path }) => (
+                <a href={path} aria-current={label === page.section ? "page" : undefined}>
+                  {label}
+                </a>
+              ))}
+            </nav>
+          )}
+          {session && <Account session={session} />}
+        </header>
+        <main id="main">
+          <div id="live-notice" role="status" />
+          {page.body}
+        </main>
+      </body>
+    </html>
+  );
+}

@@ -1,0 +1,73 @@
+import { isDeepStrictEqual } from "node:util";
+import type { JSX } from "preact";
+import type { Policy } from "../../policy/compile.js";
+import type { Action } from "../../schemas/proposal.js";
+import { Text } from "./text.js";
+import { Value, Values } from "./values.js";
+
+function commandArgument(policy: Policy, tool: string): string | undefined {
+  const source = policy.catalogue.tools.closest(tool)?.source;
+  return /^args\.(\w+)$/.exec(source?.shell ?? "")?.[1] ?? (source?.kind === "process" ? "command" : undefined);
+}
+
+export function ExactAction({ action, policy }: { action: Action; policy: Policy }): JSX.Element {
+  const isCall = "tool" in action;
+  return (
+    <div class="action">
+      <p class="action-name">
+        <code>
+          <Text of={isCall ? action.tool : action.verb} />
+        </code>
+        {!isCall && <span class="muted small"> as the agent declares it</span>}
+        {isCall && action.cwd !== undefined && (
+          <span class="muted">
+            {" in "}
+            <Value of={action.cwd} />
+          </span>
+        )}
+      </p>
+      <Values
+        of={isCall ? action.arguments : { ...action, verb: undefined }}
+        command={isCall ? commandArgument(policy, action.tool) : undefined}
+      />
+    </div>
+  );
+}
+
+/** The arguments that a narrowing changes. */
+export function BeforeAndAfter({ before, after }: { before: Action; after: Action }): JSX.Element | null {
+  if (!("tool" in before && "tool" in after)) return null;
+  const changed = Object.entries(after.arguments).filter(
+    ([name, value]) => !isDeepStrictEqual(before.arguments[name], value),
+  );
+  return (
+    <table class="changes">
+      <thead>
+        <tr>
+          <th scope="col">Narrowed</th>
+          <th scope="col">Before</th>
+          <th scope="col">After</th>
+        </tr>
+      </thead>
+      <tbody>
+        {changed.map(([name, value]) => (
+          <tr>
+            <th scope="row">
+              <Text of={name} />
+            </th>
+            <td>
+              <del>
+                <Value of={before.arguments[name]} />
+              </del>
+            </td>
+            <td>
+              <ins>
+                <Value of={value} />
+              </ins>
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

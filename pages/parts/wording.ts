@@ -1,0 +1,64 @@
+import type { Escalation } from "../../schemas/escalation.js";
+import type { Status } from "../../schemas/state.js";
+import type { Operation } from "../../schemas/verdict.js";
+import { shortened, visibleLine } from "../../schemas/visible.js";
+import type { Tone } from "./basics.js";
+
+const MINUTE_MS = 60_000;
+const URGENT_MS = 15 * MINUTE_MS;
+
+export const STATUS_TONES: Record<Status, Tone> = {
+  permitted: "plain",
+  denied: "bad",
+  pending: "info",
+  approved: "good",
+  narrowed: "good",
+  rejected: "bad",
+  evidence_requested: "warn",
+  answered: "info",
+  expired: "plain",
+  withdrawn: "plain",
+};
+
+/** `send_money` and `NOT_VERIFIED` as a person would write them. */
+export function inWords(code: string): string {
+  const words = (code === code.toUpperCase() ? code.toLowerCase() : code).replace(/_+/g, " ");
+  return visibleLine(shortened(words.charAt(0).toUpperCase() + words.slice(1), 80));
+}
+
+export function listOf(names: readonly string[], type: "conjunction" | "disjunction" = "conjunction"): string {
+  return new Intl.ListFormat("en-GB", { type }).format(names);
+}
+
+/** Grouped by spaces, since a comma or a point is a decimal mark to someone. */
+export function money({ value, currency }: NonNullable<Operation["amount"]>): string {
+  const [whole = "", cents] = value.split(".");
+  const grouped = whole.length > 4 ? whole.replace(/\B(?=(\d{3})+$)/g, "\u202f") : whole;
+  const number = cents ? `${grouped}.${cents.padEnd(2, "0")}` : grouped;
+  return currency ? `${number} ${visibleLine(currency)}` : number;
+}
+
+export function operationTitle({ verb, amount }: Operation): string {
+  return amount ? `${inWords(verb)}: ${money(amount)}` : inWords(verb);
+}
+
+/** The agent's prose is never a heading, where it would pass for the bus's own. */
+export function headline({ operation, confirms, agent }: Escalation): string {
+  if (confirms) return `${operation ? operationTitle(operation) : "An action"}. Did it take effect?`;
+  return operation ? operationTitle(operation) : `Question from ${agent}`;
+}
+
+/** Rounded down, so that nobody counts on time that isn't there. */
+export function timeLeft(until: string, now: Date): { label: string; tone: Tone } {
+  const leftMs = Date.parse(until) - now.getTime();
+  const minutes = Math.floor(leftMs / MINUTE_MS);
+  const hours = Math.floor(minutes / 60);
+  if (leftMs <= 0) return { label: "Time is up", tone: "bad" };
+  if (minutes < 1) return { label: "Under a minute left", tone: "bad" };
+  if (hours < 1) return { label: `${minutes} min left`, tone: leftMs < URGENT_MS ? "warn" : "plain" };
+  if (hours >= 48) return { label: `${Math.floor(hours / 24)} days left`, tone: "plain" };
+  return {
+    label: minutes % 60 === 0 || hours > 5 ? `${hours} h left` : `${hours} h ${minutes % 60} min left`,
+    tone: "plain",
+  };
+}

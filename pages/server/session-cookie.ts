@@ -1,0 +1,27 @@
+import { randomUUID } from "node:crypto";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import type { ServiceContext } from "../../platform/bus/service.js";
+import { maySignIn, type Person, SESSION_LIFETIME_MS, type Session } from "../../platform/sessions/session.js";
+import { readCookie, setCookie } from "./cookies.js";
+
+const PURPOSE = "session";
+
+export type SessionContext = Pick<ServiceContext, "seals" | "keys" | "clock" | "policy" | "publicUrl">;
+
+/** The session in the request's cookie. Whether someone has ended it is for `EndedSessions` to say. */
+export function readSession(context: SessionContext, request: FastifyRequest): Session | undefined {
+  const cookie = readCookie(context, request, PURPOSE) ?? "";
+  const session = context.seals.open<Session>(PURPOSE, cookie, context.clock.now());
+  return session && maySignIn(context, session) ? session : undefined;
+}
+
+export function startSession(context: SessionContext, reply: FastifyReply, { role, name, keyId }: Person): void {
+  const now = context.clock.now();
+  const session: Session = { id: randomUUID(), role, name, keyId, startedAt: now.toISOString() };
+  const sealed = context.seals.seal(PURPOSE, session, new Date(now.getTime() + SESSION_LIFETIME_MS));
+  setCookie(context, reply, PURPOSE, sealed, SESSION_LIFETIME_MS);
+}
+
+export function forgetSession(context: SessionContext, reply: FastifyReply): void {
+  setCookie(context, reply, PURPOSE, "", 0);
+}

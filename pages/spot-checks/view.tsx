@@ -1,0 +1,84 @@
+import type { JSX } from "preact";
+import type { Policy } from "../../policy/compile.js";
+import type { Identity } from "../../schemas/roles.js";
+import type { SpotCheck } from "../../schemas/routes/inbox.js";
+import type { Page as Paged } from "../../schemas/routes/route.js";
+import type { Page } from "../layout/layout.js";
+import { ExactAction } from "../parts/action.js";
+import { Empty, Form, Moment, More, Notice } from "../parts/basics.js";
+import { Comment } from "../parts/comment.js";
+import { AgentWords, Text } from "../parts/text.js";
+import { Values } from "../parts/values.js";
+import { listOf, operationTitle } from "../parts/wording.js";
+
+interface Queue {
+  checks: Paged<SpotCheck>;
+  viewer: Identity;
+  policy: Policy;
+  /** A finding was just recorded. */
+  thanks: boolean;
+}
+
+function Check({ check, viewer, policy }: Pick<Queue, "viewer" | "policy"> & { check: SpotCheck }): JSX.Element {
+  const { id, agent, proposal, verdict, facts, requested_at, reviewers } = check;
+  return (
+    <article class="card stack">
+      <div>
+        <h2>{verdict.operation ? operationTitle(verdict.operation) : "An action"}</h2>
+        <p class="muted small">
+          {agent} · permitted by <Text of={verdict.clause ?? "the mandate"} /> · <Moment at={requested_at} />
+        </p>
+      </div>
+      {proposal.action && <ExactAction action={proposal.action} policy={policy} />}
+      {facts && (
+        <div class="action">
+          <p class="action-name">Verified facts</p>
+          <Values of={facts.values} />
+        </div>
+      )}
+      {proposal.justification && (
+        <AgentWords label="The agent's justification">
+          <Text of={proposal.justification} />
+        </AgentWords>
+      )}
+      {viewer.role === "reviewer" ? (
+        <Form action="/spot-checks/finding" class="stack">
+          <input type="hidden" name="id" value={id} />
+          <Comment sent={new URLSearchParams()} hint="Optional" />
+          <div class="buttons">
+            <button type="submit" name="finding" value="right">
+              Right to permit
+            </button>
+            <button type="submit" name="finding" value="wrong" class="danger">
+              Wrong to permit
+            </button>
+          </div>
+        </Form>
+      ) : (
+        <p class="muted">Waiting for {listOf(reviewers, "disjunction") || "a reviewer"}.</p>
+      )}
+    </article>
+  );
+}
+
+export function spotChecksPage({ checks: { items, next }, thanks, ...rest }: Queue): Page {
+  const body = (
+    <div class="stack single">
+      {thanks && <Notice tone="good">Your finding is recorded.</Notice>}
+      <div class="stack tight">
+        <h1>Spot checks</h1>
+        <p class="muted">
+          A sample of what was permitted with nobody asked. No agent waits on these, and a finding undoes nothing.
+        </p>
+      </div>
+      {items.map((check) => (
+        <Check check={check} {...rest} />
+      ))}
+      {items.length === 0 && (
+        <Empty title="Nothing to check">Permits appear here when their clause asks for spot checks.</Empty>
+      )}
+      {next && <More href={`/spot-checks?after=${next}`} label="Newer" />}
+    </div>
+  );
+  return { title: "Spot checks", section: "Spot checks", assets: ["parts/action.css"], body };
+}
