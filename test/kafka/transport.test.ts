@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import kafkajs from "kafkajs";
 import { describe, it } from "vitest";
+import { Link } from "../../platform/bus/kafka/link.js";
 import { MAX_RECORD_BYTES } from "../../platform/bus/transport.js";
 import { UserError } from "../../schemas/user-error.js";
 import { available, freePort, pythonPath } from "../support/servers/index.js";
@@ -112,6 +114,68 @@ describe.skipIf(!available("kafka")).concurrent("the Kafka transport", () => {
     await context.expect.poll(() => [...older.texts, ...newer.texts].sort()).toEqual(numbered(100).sort());
     context.expect(older.texts.length).toBeGreaterThan(0);
   });
+
+  it("joins its group under the protocol that the first release uses", async (context) => {
+    const { settings, transport } = await provisioned(context);
+    const { subscription } = await collect(transport);
+    await context.expect.poll(() => subscription.ready()).toBe(true);
+    const { admin } = await outsider(context, settings);
+    const [{ protocol, members }] = (await admin.describeGroups([`${settings.topicPrefix}readers`])).groups;
+    context
+      .expect([protocol, kafkajs.AssignerProtocol.MemberMetadata.decode(members[0].memberMetadata)])
+      .toEqual([
+        "roundrobin",
+        { version: 0, topics: ["a", "b"].map((name) => settings.topicPrefix + name), userData: Buffer.alloc(0) },
+      ]);
+  });
+
+  it("puts a record into the next batch while another topic is flooded and its handler is stuck", async (context) => {
+    const { transport } = await provisioned(context, { KAFKA_PARTITIONS: "1" });
+    await publish(transport, numbered(6_000));
+    const batches = [];
+    let stuck = true;
+    context.onTestFinished(() => {
+      stuck = false;
+    });
+    async function before(records) {
+      batches.push(records.map(({ topic }) => topic));
+      while (stuck) await sleep(10);
+    }
+    const { texts, subscription } = await collect(transport, { before });
+    await context.expect.poll(() => [batches.length, subscription.lag()]).toEqual([1, 6_000]);
+    await transport.publish([record("urgent", "b")]);
+    await context.expect.poll(() => subscription.lag()).toBe(6_001);
+    stuck = false;
+    await context.expect.poll(() => texts.length).toBe(6_001);
+    context.expect(batches[1]).toContain("b");
+    context.expect(texts.filter((text) => text !== "urgent")).toEqual(numbered(6_000));
+  });
+
+  const manyHeaders = Object.fromEntries(numbered(20_000).map((name) => [name, ""]));
+  it.for([
+    ["that inflates past 64 MiB", 1, () => [{ value: Buffer.alloc(65 * 1024 * 1024) }, { value: "last" }]],
+    ["of 130,000 records", 0, () => Array(130_000).fill({ value: "" })],
+    ["with 20,000 headers on a record", 0, () => [{ value: "x", headers: manyHeaders }]],
+  ])(
+    "reads a batch %s as one record, and loses no neighbour",
+    { concurrent: false },
+    async ([, compression, make], context) => {
+      const { settings, transport } = await provisioned(context, { KAFKA_PARTITIONS: "1" });
+      const [link, topic] = [new Link(settings), `${settings.topicPrefix}a`];
+      context.onTestFinished(() => link.close());
+      await publish(transport, ["before"]);
+      // kafkajs's producer would take long to sort so many records into partitions.
+      const cluster = await link.cluster([topic]);
+      const leader = await cluster.findBroker({ nodeId: cluster.findTopicPartitionMetadata(topic)[0].leader });
+      await leader.produce({ compression, topicData: [{ topic, partitions: [{ partition: 0, messages: make() }] }] });
+      await publish(transport, ["after"]);
+      const show = ({ value, headers }) => (headers["escbus-unreadable-batch"] ? "unreadable" : `${value}`);
+      const seen = [];
+      await collect(transport, { before: async (records) => void seen.push(...records.map(show)) });
+      await context.expect.poll(() => seen).toEqual(["before", "unreadable", "after"]);
+      context.expect((await readAll(transport)).map(show)).toEqual(seen);
+    },
+  );
 
   it("lets records gather for a reader that lingers", async (context) => {
     const { transport } = await provisioned(context);

@@ -57,8 +57,8 @@ function unzstd(bytes: Buffer): Buffer {
   return Buffer.concat(chunks);
 }
 
-/** By their numbers in the protocol. Only other people's clients compress, so each loads when it is first met. */
-export const CODECS: ((bytes: Buffer) => Buffer | Promise<Buffer>)[] = [
+/** The index is the codec's number in the protocol. Only other clients compress, so each library loads on first use. */
+export const DECOMPRESSORS: ((bytes: Buffer) => Buffer | Promise<Buffer>)[] = [
   (bytes) => bytes,
   (bytes) => promisify(gunzip)(bytes, { maxOutputLength: MAX_INFLATED_BYTES }),
   unsnappy,

@@ -1,178 +1,172 @@
 import { setMaxListeners } from "node:events";
+import type { Assignment, EachBatchPayload, Consumer as KafkaConsumer } from "kafkajs";
 import type { Logger } from "pino";
 import { untilNextBeat } from "../../db/poller.js";
 import type { Subscription, SubscriptionOptions } from "../transport.js";
-import { type Fetched, fetchFrom, received } from "./fetch.js";
-import { type Generation, type Identity, joinGroup } from "./group.js";
-import { Handover, MAX_BATCH_RECORDS, pause } from "./handover.js";
-import type { RawBroker } from "./internals.js";
 import { errorType, Link } from "./link.js";
-import { type Cursor, groupBy, leaderOf, locate } from "./partitions.js";
+import { roundRobin } from "./partitions.js";
+import { delay, RecordQueue } from "./record-queue.js";
 import type { KafkaSettings } from "./settings.js";
 
-const HEARTBEAT_MS = 1_000;
-/** A fetch returns as soon as there are records, so this only sets how often an idle reader asks. */
-const FETCH_WAIT_MS = 4_000;
-const RECONNECT_MS = 250;
-/** How long a rebalance waits for the batch in hand. After that, another replica may handle it too. */
-const FINISH_BATCH_MS = 3_000;
-const FINISH_JOIN_MS = 2_000;
+const CONSUMER_CONFIG = {
+  partitionAssigners: [roundRobin],
+  // The other replicas wait this long for a killed one's partitions. Brokers refuse less than 6 s by default.
+  sessionTimeout: 8_000,
+  rebalanceTimeout: 10_000,
+  // A fetch returns as soon as there are records. kafkajs heartbeats, and stops, only between fetches.
+  maxWaitTimeInMs: 1_000,
+  heartbeatInterval: 900,
+  maxBytesPerPartition: 512 * 1024,
+  metadataMaxAge: 10_000,
+  // Otherwise another client's open transaction would hold up a partition.
+  readUncommitted: true,
+  allowAutoTopicCreation: false,
+  retry: { retries: 5, initialRetryTime: 100, maxRetryTime: 500, restartOnFailure: async () => false },
+};
+/** The longest request is a join, which may take the whole rebalance. */
+const SILENCE_MS = CONSUMER_CONFIG.rebalanceTimeout + 2_000;
+/** A full partition holds up the next fetch from its broker for this long, and is then paused. */
+const HOLD_FETCH_MS = 250;
+const SECONDS_WITHOUT_HEARTBEAT = { notReady: 5, rebuild: 15 };
+const LEAVE_MS = 3_000;
+const REBUILD_MS = 250;
 const REPEAT_WARNING_MS = 10_000;
-const REBALANCING = /REBALANCE_IN_PROGRESS|ILLEGAL_GENERATION|UNKNOWN_MEMBER_ID/;
 
 /**
- * A member of a consumer group, made of kafkajs's requests but not its consumer, which heartbeats only between handlers,
- * stops for good on some errors, and can't be stopped during a fetch. Here membership and fetching are separate loops on
- * separate connections, and each starts over after any fault.
+ * Runs kafkajs's consumer, and builds a new one whenever it crashes or hangs. The handler runs from a queue, outside
+ * kafkajs's loop, so a slow handler delays neither heartbeats nor fetches, and its errors never reach kafkajs.
  */
 export class Consumer implements Subscription {
-  readonly #identity: Identity;
-  readonly #handover: Handover;
   readonly #stopping = new AbortController();
+  readonly #queue: RecordQueue;
   readonly #running: Promise<void>;
-  /** What `stop` must interrupt: the join, or the reading that follows it. */
-  #interrupt = (): void => {};
-  #cursors: Cursor[] = [];
-  #fetching: AbortSignal | undefined;
-  #warnedAt = Number.NEGATIVE_INFINITY;
+  /** This counts each partition's records that are not fetched yet. */
+  readonly #unfetched = new Map<string, number>();
+  #assignment: Assignment | undefined;
+  #silentSeconds = 0;
   readonly #settings: KafkaSettings;
   readonly #options: SubscriptionOptions;
-  readonly #log: Logger;
 
   constructor(settings: KafkaSettings, options: SubscriptionOptions, log: Logger) {
     this.#settings = settings;
     this.#options = options;
-    this.#log = log;
-    this.#identity = { groupId: settings.topicPrefix + options.group, memberId: "" };
-    this.#handover = new Handover(options, log);
-    this.#running = this.#run();
+    setMaxListeners(0, this.#stopping.signal);
+    this.#queue = new RecordQueue(
+      (records) => options.handle(records),
+      settings.topicPrefix,
+      this.#stopping.signal,
+      log,
+    );
+    this.#running = this.#run(log);
   }
 
   ready(): boolean {
-    return this.#fetching?.aborted === false;
+    return this.#assignment !== undefined && this.#silentSeconds < SECONDS_WITHOUT_HEARTBEAT.notReady;
   }
 
   lag(): number {
-    return this.#cursors.reduce((sum, { next, end }) => sum + (next < 0 ? 0 : Math.max(0, end - next)), 0);
+    return [...this.#unfetched.values()].reduce((sum, count) => sum + count, this.#queue.size);
   }
 
   async stop(): Promise<void> {
     this.#stopping.abort();
-    this.#interrupt();
     await this.#running;
-    await this.#handover.idle;
+    await this.#queue.working;
   }
 
-  async #run(): Promise<void> {
-    const topics = this.#options.topics.map((topic) => this.#settings.topicPrefix + topic);
-    while (!this.#stopping.signal.aborted) {
-      const link = new Link(this.#settings);
-      // A member that vanishes in the middle of a join makes the next one wait out its session.
-      this.#interrupt = () => void setTimeout(() => link.close(), FINISH_JOIN_MS).unref();
-      try {
-        await this.#serve(await joinGroup(link, this.#identity, topics));
-      } catch (error) {
-        const type = errorType(error) ?? "";
-        if (type === "UNKNOWN_MEMBER_ID") this.#identity.memberId = "";
-        if (!REBALANCING.test(type)) await this.#backOff(error, this.#stopping.signal);
-      } finally {
-        link.close();
-      }
+  async #run(log: Logger): Promise<void> {
+    const { signal } = this.#stopping;
+    const startedAt = performance.now();
+    let warnedAt = Number.NEGATIVE_INFINITY;
+    while (!signal.aborted) {
+      const link = new Link(this.#settings, SILENCE_MS);
+      const groupId = this.#settings.topicPrefix + this.#options.group;
+      const consumer = link.kafka.consumer({ ...CONSUMER_CONFIG, groupId });
+      await this.#consume(link, consumer).catch((error: Error) => {
+        const reason = error.message;
+        // The first group ever to use a cluster waits for Kafka to make its topic of offsets.
+        const starting = /coordinator/i.test(reason) && performance.now() - startedAt < REPEAT_WARNING_MS;
+        if (signal.aborted || starting || performance.now() - warnedAt < REPEAT_WARNING_MS) return;
+        warnedAt = performance.now();
+        log.warn({ reason, code: errorType(error) }, "Reading from Kafka failed, and will start again");
+      });
+      link.close();
+      void consumer.disconnect().catch(() => {});
+      this.#assignment = undefined;
+      // The next consumer fetches these records again, from the committed offsets.
+      this.#queue.clear();
+      await delay(REBUILD_MS, signal);
     }
   }
 
-  /** Heartbeats and commits for as long as the reading goes on, however slow the handler is. */
-  async #serve(generation: Generation): Promise<void> {
-    const ending = new AbortController();
-    const finished = new AbortController();
-    setMaxListeners(0, ending.signal);
-    this.#interrupt = () => ending.abort();
-    if (this.#stopping.signal.aborted) ending.abort();
-    this.#cursors = generation.cursors;
-    void this.#read(generation.cursors, ending.signal).then(() => finished.abort());
+  /** Resolves after a stop, and rejects when this consumer can't go on. */
+  async #consume(link: Link, consumer: KafkaConsumer): Promise<void> {
+    const failed = new AbortController();
+    const ended = AbortSignal.any([failed.signal, this.#stopping.signal]);
+    this.#silentSeconds = 0;
+    consumer.on(consumer.events.CRASH, ({ payload }) => failed.abort(payload.error));
+    consumer.on(consumer.events.HEARTBEAT, () => (this.#silentSeconds = 0));
+    consumer.on(consumer.events.START_BATCH_PROCESS, ({ payload: { topic, partition, offsetLag } }) =>
+      this.#unfetched.set(`${topic}:${partition}`, Math.max(0, Number(offsetLag))),
+    );
+    consumer.on(consumer.events.REBALANCING, () => {
+      void this.#commit(consumer);
+      this.#assignment = undefined;
+    });
+    // Queued records are handled even if their partition has moved. A fetch from before the join may still arrive,
+    // and would carry the offset past any that were dropped.
+    consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
+      if (failed.signal.aborted) return;
+      this.#assignment = payload.memberAssignment;
+      this.#silentSeconds = 0;
+      this.#unfetched.clear();
+      // Another replica may have got further in the meantime, so older offsets are not committed.
+      this.#queue.handled.clear();
+    });
+    const join = async (): Promise<void> => {
+      await consumer.connect();
+      const topics = this.#options.topics.map((topic) => this.#settings.topicPrefix + topic);
+      await consumer.subscribe({ topics, fromBeginning: true });
+      const eachBatch = async (payload: EachBatchPayload): Promise<void> => {
+        if (ended.aborted) payload.pause();
+        else await this.#enqueue(payload);
+      };
+      await consumer.run({ autoCommit: false, partitionsConsumedConcurrently: 32, eachBatch });
+    };
+    const joining = join().catch((error) => failed.abort(error));
+
+    let committing: Promise<void> | undefined;
+    while (!ended.aborted) {
+      await delay(untilNextBeat(1_000), ended);
+      committing ??= this.#commit(consumer).then(() => (committing = undefined));
+      if (++this.#silentSeconds > SECONDS_WITHOUT_HEARTBEAT.rebuild) failed.abort(new Error("Kafka does not answer"));
+    }
+    failed.signal.throwIfAborted();
+    await this.#queue.working;
+    // If this fails, the records come again, and the other replicas wait for the session to run out.
+    const leaving = Promise.all([joining, committing]).then(() => this.#commit(consumer));
+    await link.within(leaving.then(consumer.disconnect), LEAVE_MS);
+  }
+
+  /** kafkajs fetches from the broker again as soon as this has resolved for each partition of the last fetch. */
+  async #enqueue({ batch, pause }: EachBatchPayload): Promise<void> {
+    const { signal } = this.#stopping;
+    const room = this.#queue.add(batch);
+    if (room) {
+      const resume = pause();
+      await Promise.race([room.then(resume), delay(HOLD_FETCH_MS, signal)]);
+    } else if (this.#options.lingerMs && batch.offsetLag() === "0") await delay(this.#options.lingerMs, signal);
+  }
+
+  async #commit(consumer: KafkaConsumer): Promise<void> {
+    const { handled } = this.#queue;
+    const own = [...handled].filter(([, { topic, partition }]) => this.#assignment?.[topic]?.includes(partition));
+    if (own.length === 0) return;
     try {
-      for (;;) {
-        await pause(untilNextBeat(HEARTBEAT_MS), finished.signal);
-        if (finished.signal.aborted) break;
-        await generation.commit();
-        await generation.heartbeat();
-      }
-    } finally {
-      ending.abort();
-      await pause(FINISH_BATCH_MS, finished.signal);
-      // If these fail, the records come again and the session runs out.
-      await generation.commit().catch(() => {});
-      if (this.#stopping.signal.aborted) await generation.leave().catch(() => {});
+      await consumer.commitOffsets(own.map(([, offset]) => offset));
+      for (const [key, offset] of own) if (handled.get(key) === offset) handled.delete(key);
+    } catch {
+      // The offsets stay for the next try. The heartbeat meets the same fault, and kafkajs deals with it there.
     }
   }
-
-  async #read(cursors: Cursor[], signal: AbortSignal): Promise<void> {
-    while (!signal.aborted) {
-      const link = new Link(this.#settings);
-      const close = (): void => link.close();
-      signal.addEventListener("abort", close);
-      let loops: Promise<void>[] = [];
-      try {
-        const shares = await connectToLeaders(link, cursors);
-        this.#fetching = signal;
-        loops = shares.map(([broker, share]) => this.#follow(link, broker, share, signal));
-        await (loops.length > 0 ? Promise.all(loops) : pause(60_000, signal));
-      } catch (error) {
-        if (this.#fetching === signal) this.#fetching = undefined;
-        await this.#backOff(error, signal);
-      }
-      signal.removeEventListener("abort", close);
-      close();
-      // The next link must start from cursors that have stopped moving.
-      await Promise.allSettled(loops);
-    }
-  }
-
-  /** No fetch runs while its broker's last records are being handled, so a busy reader gets larger batches. */
-  async #follow(link: Link, broker: RawBroker, cursors: Cursor[], signal: AbortSignal): Promise<void> {
-    const { lingerMs } = this.#options;
-    while (!signal.aborted) {
-      const fetched = await fetchFrom(link, broker, cursors, FETCH_WAIT_MS);
-      await this.#deliver(fetched, signal);
-      const caughtUp = fetched.length > 0 && cursors.every(({ next, end }) => next >= end);
-      if (lingerMs && caughtUp) await pause(lingerMs, signal);
-    }
-  }
-
-  async #deliver(fetched: Fetched[], signal: AbortSignal): Promise<void> {
-    const prefixLength = this.#settings.topicPrefix.length;
-    const entries = fetched.flatMap(({ cursor, records }) => records.map((record) => ({ cursor, record })));
-    for (let start = 0; start < entries.length; start += MAX_BATCH_RECORDS) {
-      const part = entries.slice(start, start + MAX_BATCH_RECORDS);
-      const records = part.map(({ cursor, record }) => received(cursor, cursor.topic.slice(prefixLength), record));
-      if (!(await this.#handover.offer(records, signal))) return;
-      for (const { cursor, record } of part) cursor.next = record.offset + 1;
-    }
-    for (const { cursor, nextOffset } of fetched) cursor.next = nextOffset;
-  }
-
-  async #backOff(error: unknown, signal: AbortSignal): Promise<void> {
-    if (signal.aborted) return;
-    const code = errorType(error);
-    // The first group ever to use a cluster waits for Kafka to make its own topic of offsets.
-    const starting = this.#identity.memberId === "" && /COORDINATOR|GROUP_LOAD/.test(code ?? "");
-    if (!starting && performance.now() - this.#warnedAt > REPEAT_WARNING_MS) {
-      this.#warnedAt = performance.now();
-      this.#log.warn({ reason: (error as Error).message, code }, "Reading from Kafka failed, and will start again");
-    }
-    await pause(RECONNECT_MS, signal);
-  }
-}
-
-async function connectToLeaders(link: Link, cursors: Cursor[]): Promise<[RawBroker, Cursor[]][]> {
-  if (cursors.length === 0) return [];
-  const cluster = await link.cluster(cursors.map(({ topic }) => topic));
-  const unplaced = cursors.filter(({ next }) => next < 0);
-  await link.within(locate(cluster, unplaced, "next"));
-  const leaders = groupBy(cursors, (cursor) => leaderOf(cluster, cursor));
-  const shares = Array.from(
-    leaders,
-    async ([nodeId, share]): Promise<[RawBroker, Cursor[]]> => [await cluster.findBroker({ nodeId }), share],
-  );
-  return link.within(Promise.all(shares));
 }

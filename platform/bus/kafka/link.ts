@@ -1,12 +1,14 @@
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
-import kafkajs, { type KafkaConfig } from "kafkajs";
-import { createCluster, type RawCluster } from "./internals.js";
+import kafkajs, { type Cluster, type Kafka, type KafkaConfig } from "kafkajs";
+import "./patches.js";
+import { roundRobin } from "./partitions.js";
 import type { KafkaAccess } from "./settings.js";
+import "./unreadable-batches.js";
 
 const REQUEST_LIMIT_MS = 6_000;
 
-/** The protocol's name for an error, such as NOT_LEADER_FOR_PARTITION, under however many of kafkajs's wrappers. */
+/** Finds the protocol's name for an error, such as NOT_LEADER_FOR_PARTITION, inside kafkajs's wrappers. */
 export function errorType(error: unknown): string | undefined {
   const { type, cause, errors } = (error ?? {}) as { type?: string; cause?: unknown; errors?: unknown[] };
   const inner = cause ?? errors?.[0];
@@ -14,17 +16,19 @@ export function errorType(error: unknown): string | undefined {
 }
 
 /**
- * A set of connections to one cluster that is thrown away whole at the first fault. kafkajs mends its own connections
+ * A link is a kafkajs client whose sockets can all be closed at once. kafkajs repairs its own connections
  * unreliably, and its `disconnect` waits for every request in flight; a new link starts from the seed brokers.
  */
 export class Link {
   readonly config: KafkaConfig;
+  readonly kafka: Kafka;
   readonly #sockets = new Set<Socket>();
   readonly #waiting = new Set<(error: Error) => void>();
   #closedBy: Error | undefined;
 
-  constructor({ brokers, ssl, sasl }: KafkaAccess) {
-    // A different first seed each time, so that one that hangs is not always asked.
+  /** With `silenceMs`, a connection that is silent for so long is closed, and its requests fail. */
+  constructor({ brokers, ssl, sasl }: KafkaAccess, silenceMs = 0) {
+    // The first seed differs each time, so that one that hangs is not always asked.
     const first = Math.floor(Math.random() * brokers.length);
     this.config = {
       clientId: "escbus",
@@ -33,9 +37,9 @@ export class Link {
       sasl,
       logLevel: kafkajs.logLevel.NOTHING,
       connectionTimeout: 3_000,
-      // Its own check wakes every connection ten times a second. `within` sets the limits instead.
+      // Its own check wakes every connection ten times a second. `within` and `silenceMs` set the limits instead.
       enforceRequestTimeout: false,
-      // Enough to try each seed. Every field is given, since NODE_ENV=test changes the defaults.
+      // These are enough to try each seed. Every field is given, since NODE_ENV=test changes the defaults.
       retry: { retries: brokers.length, initialRetryTime: 20, maxRetryTime: 100, factor: 0.2, multiplier: 2 },
       socketFactory: ({ host, port, onConnect }) => {
         if (this.#closedBy) throw this.#closedBy;
@@ -43,32 +47,37 @@ export class Link {
         const socket = ssl ? connectTls({ host, port, servername, ...ssl }, onConnect) : connect(port, host, onConnect);
         this.#sockets.add(socket);
         socket.once("close", () => this.#sockets.delete(socket));
-        return socket.setNoDelay(true).setKeepAlive(true, 30_000);
+        return socket.setNoDelay(true).setKeepAlive(true, 30_000).setTimeout(silenceMs);
       },
     };
+    this.kafka = new kafkajs.Kafka(this.config);
   }
 
   /** Rejects, and closes the link, if Kafka takes too long. Also rejects as soon as the link is closed. */
   within<Result>(work: Promise<Result>, limitMs = REQUEST_LIMIT_MS): Promise<Result> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => this.close(new Error(`no answer within ${limitMs / 1000} s`)), limitMs);
-      const settle =
-        <Value>(finish: (value: Value) => void) =>
-        (value: Value): void => {
-          clearTimeout(timer);
-          this.#waiting.delete(fail);
-          finish(value);
-        };
-      const fail = settle<Error>(reject);
-      this.#waiting.add(fail);
-      work.then(settle(resolve), fail);
-      if (this.#closedBy) fail(this.#closedBy);
+      const finish = (error?: unknown): void => {
+        clearTimeout(timer);
+        this.#waiting.delete(finish);
+        if (error) reject(error);
+      };
+      this.#waiting.add(finish);
+      work.then(resolve).then(finish, finish);
+      if (this.#closedBy) finish(this.#closedBy);
     });
   }
 
-  /** kafkajs's own view of the brokers, which knows the leaders of `topics`. */
-  async cluster(topics: readonly string[]): Promise<RawCluster> {
-    const cluster = createCluster(this.config);
+  /** Returns kafkajs's `Cluster`, which can fetch outside any group. kafkajs hands it only to a consumer's assigner. */
+  async cluster(topics: readonly string[]): Promise<Cluster> {
+    const cluster = await new Promise<Cluster>((resolve) => {
+      const assigner: typeof roundRobin = (given) => {
+        resolve(given.cluster);
+        return roundRobin(given);
+      };
+      const options = { groupId: "unused", readUncommitted: true, allowAutoTopicCreation: false };
+      this.kafka.consumer({ ...options, partitionAssigners: [assigner] });
+    });
     await this.within(cluster.connect());
     if (topics.length > 0) await this.within(cluster.addMultipleTargetTopics([...topics]));
     return cluster;

@@ -1,15 +1,7 @@
-import type { RawCluster } from "./internals.js";
+import kafkajs, { type Assignment, type PartitionAssigner } from "kafkajs";
 
-/** A reader's place in one partition. */
-export interface Cursor {
-  /** With its prefix. */
-  topic: string;
-  partition: number;
-  /** The first offset that has not been handled. Negative until it is known. */
-  next: number;
-  /** The partition's end, as last seen. */
-  end: number;
-}
+const { MemberAssignment, MemberMetadata } = kafkajs.AssignerProtocol;
+const NO_USER_DATA = { version: 0, userData: Buffer.alloc(0) };
 
 export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
@@ -22,28 +14,33 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/** The shape in which the protocol lists partitions. */
-export function byTopic<Entry>(
-  cursors: readonly Cursor[],
-  entry: (cursor: Cursor) => Entry,
-): { topic: string; partitions: Entry[] }[] {
-  const topics = groupBy(cursors, ({ topic }) => topic);
-  return Array.from(topics, ([topic, partitions]) => ({ topic, partitions: partitions.map(entry) }));
-}
-
-export function findCursor(cursors: readonly Cursor[], topic: string, partition: number): Cursor {
-  return cursors.find((cursor) => cursor.partition === partition && cursor.topic === topic) as Cursor;
-}
-
-export function leaderOf(cluster: RawCluster, { topic, partition }: Pick<Cursor, "topic" | "partition">): number {
-  return cluster.findTopicPartitionMetadata(topic).find(({ partitionId }) => partitionId === partition)?.leader ?? -1;
-}
-
-/** Sets `next` to each partition's oldest offset, or `end` to its newest. */
-export async function locate(cluster: RawCluster, cursors: readonly Cursor[], field: "next" | "end"): Promise<void> {
-  const wanted = byTopic(cursors, ({ partition }) => ({ partition }));
-  const found = await cluster.fetchTopicsOffset(wanted.map((topic) => ({ ...topic, fromBeginning: field === "next" })));
-  for (const { topic, partitions } of found) {
-    for (const { partition, offset } of partitions) findCursor(cursors, topic, partition)[field] = Number(offset);
-  }
-}
+/**
+ * Deals out each topic's partitions among the members that asked for it. kafkajs's own assigner assumes that all ask for
+ * the same topics, which is untrue during an upgrade. Replicas can share a group only while the name stays the same.
+ */
+export const roundRobin: PartitionAssigner = ({ cluster }) => ({
+  name: "roundrobin",
+  version: 0,
+  protocol: ({ topics }) => ({ name: "roundrobin", metadata: MemberMetadata.encode({ ...NO_USER_DATA, topics }) }),
+  async assign({ members }) {
+    const shares = members.map(({ memberId, memberMetadata }) => ({
+      memberId,
+      topics: MemberMetadata.decode(memberMetadata)?.topics ?? [],
+      assignment: {} as Assignment,
+    }));
+    const topics = [...new Set(shares.flatMap((share) => share.topics))];
+    await cluster.addMultipleTargetTopics(topics);
+    let turn = 0;
+    for (const topic of topics) {
+      const readers = shares.filter((share) => share.topics.includes(topic));
+      for (const { partitionId } of cluster.findTopicPartitionMetadata(topic)) {
+        const { assignment } = readers[turn++ % readers.length] as (typeof shares)[number];
+        assignment[topic] = [...(assignment[topic] ?? []), partitionId];
+      }
+    }
+    return shares.map(({ memberId, assignment }) => ({
+      memberId,
+      memberAssignment: MemberAssignment.encode({ ...NO_USER_DATA, assignment }),
+    }));
+  },
+});

@@ -1,23 +1,33 @@
+import kafkajs, { type Producer as KafkaProducer } from "kafkajs";
 import pRetry, { AbortError } from "p-retry";
 import { type Clock, systemClock } from "../../db/clock.js";
 import { type BusRecord, MAX_RECORD_BYTES } from "../transport.js";
-import type { RawCluster } from "./internals.js";
 import { errorType, Link } from "./link.js";
-import { produce, sizeOf } from "./produce.js";
+import { groupBy } from "./partitions.js";
 import type { KafkaAccess } from "./settings.js";
 
-/** The least `max.message.bytes` of a topic: the largest value, and room for its key and headers. */
+/** This is the least `max.message.bytes` of a topic: the largest value, and room for its key and headers. */
 export const MAX_BATCH_BYTES = MAX_RECORD_BYTES + 64 * 1024;
 
 const BATCH_OVERHEAD_BYTES = 128;
-const PERSIST_MS = 10_000;
-/** Sending again can't mend these. */
+/** kafkajs takes time in the square of a request's number of records. */
+const MAX_REQUEST_RECORDS = 2_000;
+const ACK_LIMIT_MS = 5_000;
+const RESEND = { retries: 40, minTimeout: 50, maxTimeout: 500, maxRetryTime: 10_000 };
+/** Sending again can't fix these errors. */
 const FINAL = /AUTHORIZATION_FAILED|MESSAGE_TOO_LARGE|RECORD_LIST_TOO_LARGE|INVALID_TOPIC|INVALID_RECORD/;
 
-interface Parcel {
+interface PendingSend {
   records: readonly BusRecord[];
   resolve(): void;
   reject(error: unknown): void;
+}
+
+/** Returns no less than the record takes in a batch, where its lengths and offsets are written too. */
+function sizeOf({ key, value, headers }: BusRecord): number {
+  let bytes = 32 + value.length + Buffer.byteLength(key ?? "");
+  for (const name in headers) bytes += 10 + Buffer.byteLength(name + headers[name]);
+  return bytes;
 }
 
 /**
@@ -26,19 +36,15 @@ interface Parcel {
  */
 export class Producer {
   #link: Link | undefined;
-  #cluster: RawCluster | undefined;
-  #waiting: Parcel[] = [];
+  #producer: KafkaProducer | undefined;
+  #waiting: PendingSend[] = [];
   #sending: Promise<void> | undefined;
   #closed = false;
-
-  /**
-   * The prefix goes before each record's topic. It connects on first use. The clock stamps the records: Kafka refuses
-   * those from over an hour ahead, and deletes early those from long ago.
-   */
   readonly #access: KafkaAccess;
   readonly #topicPrefix: string;
   readonly #clock: Clock;
 
+  /** The clock stamps the records. Kafka refuses those from over an hour ahead, and deletes old ones early. */
   constructor(access: KafkaAccess, topicPrefix: string, clock: Clock = systemClock) {
     this.#access = access;
     this.#topicPrefix = topicPrefix;
@@ -54,7 +60,7 @@ export class Producer {
     });
   }
 
-  /** What is waiting gets one more try. */
+  /** Records that are waiting get one more try. */
   async close(): Promise<void> {
     this.#closed = true;
     await this.#sending;
@@ -63,22 +69,23 @@ export class Producer {
 
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
-      const parcels = this.#waiting;
+      const sends = this.#waiting;
       this.#waiting = [];
-      await this.#deliver(parcels);
+      await this.#sendTogether(sends);
     }
     this.#sending = undefined;
   }
 
-  async #deliver(parcels: Parcel[]): Promise<void> {
+  async #sendTogether(sends: PendingSend[]): Promise<void> {
     try {
-      for (const request of this.#requestsFor(parcels.flatMap(({ records }) => records))) await this.#persist(request);
-      for (const { resolve } of parcels) resolve();
+      for (const request of this.#requestsFor(sends.flatMap(({ records }) => records)))
+        await this.#sendUntilStored(request);
+      for (const { resolve } of sends) resolve();
     } catch (error) {
       const ownFault = error instanceof RangeError || FINAL.test(errorType(error) ?? "");
-      // One sender's refused record must not fail those that travelled with it.
-      if (ownFault && parcels.length > 1) for (const parcel of parcels) await this.#deliver([parcel]);
-      else for (const { reject } of parcels) reject(error);
+      // One sender's refused record must not fail the others in the request.
+      if (ownFault && sends.length > 1) for (const send of sends) await this.#sendTogether([send]);
+      else for (const { reject } of sends) reject(error);
     }
   }
 
@@ -88,7 +95,7 @@ export class Producer {
     let room = 0;
     for (const record of records) {
       const bytes = sizeOf(record);
-      if (bytes > room) {
+      if (bytes > room || requests.at(-1)?.length === MAX_REQUEST_RECORDS) {
         room = MAX_BATCH_BYTES - BATCH_OVERHEAD_BYTES;
         if (bytes > room) throw new RangeError(`A record of ${bytes} bytes is too large for ${record.topic}.`);
         requests.push([]);
@@ -99,30 +106,40 @@ export class Producer {
     return requests;
   }
 
-  async #persist(records: BusRecord[]): Promise<void> {
+  async #sendUntilStored(records: BusRecord[]): Promise<void> {
+    const timestamp = String(this.#clock.now().getTime());
+    const topics = groupBy(records, ({ topic }) => this.#topicPrefix + topic);
+    const topicMessages = Array.from(topics, ([topic, ofTopic]) => ({
+      topic,
+      messages: ofTopic.map(({ key, value, headers }) => ({ key, value, headers, timestamp })),
+    }));
     const attempt = async (): Promise<void> => {
       this.#link ??= new Link(this.#access);
       const link = this.#link;
       try {
-        this.#cluster ??= await link.cluster([]);
-        await link.within(produce(this.#cluster, this.#topicPrefix, records, this.#clock.now()));
+        if (!this.#producer) {
+          const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
+          this.#producer = link.kafka.producer({
+            retry: { retries: 0 },
+            allowAutoTopicCreation: false,
+            createPartitioner,
+          });
+          await link.within(this.#producer.connect());
+        }
+        await link.within(this.#producer.sendBatch({ topicMessages, acks: -1, timeout: ACK_LIMIT_MS }));
       } catch (cause) {
         this.#disconnect();
-        const topics = [...new Set(records.map(({ topic }) => this.#topicPrefix + topic))].join(", ");
-        const error = new Error(`Kafka did not take the records for ${topics}: ${(cause as Error).message}`, { cause });
+        const names = [...topics.keys()].join(", ");
+        const error = new Error(`Kafka did not take the records for ${names}: ${(cause as Error).message}`, { cause });
         throw this.#closed || FINAL.test(errorType(cause) ?? "") ? new AbortError(error) : error;
       }
     };
-    // The first try stays clear of the retry machinery, which costs more than a send.
-    await attempt().catch((error) => {
-      if (error instanceof AbortError) throw error.originalError;
-      return pRetry(attempt, { retries: 40, minTimeout: 50, maxTimeout: 500, maxRetryTime: PERSIST_MS });
-    });
+    await pRetry(attempt, RESEND);
   }
 
   #disconnect(): void {
     this.#link?.close();
     this.#link = undefined;
-    this.#cluster = undefined;
+    this.#producer = undefined;
   }
 }

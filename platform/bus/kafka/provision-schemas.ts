@@ -8,7 +8,7 @@ import type { RegistrySettings } from "./settings.js";
 
 const RETRY_WHEN_BUSY = { retries: 3, minTimeout: 200, shouldRetry: (error: Error) => (statusOf(error) ?? 0) >= 500 };
 
-/** The subject's own level, if it has one. `register` throws unless it is told that same level. */
+/** Returns the subject's own level, if it has one. `register` throws unless it is told that same level. */
 async function levelOf(api: SchemaRegistryAPIClient, subject: string): Promise<string | undefined> {
   try {
     const response = await api.Subject.config({ subject });
@@ -19,7 +19,7 @@ async function levelOf(api: SchemaRegistryAPIClient, subject: string): Promise<s
   }
 }
 
-/** Whether the schema was new. */
+/** Returns whether the schema was new. */
 async function register(client: SchemaRegistry, entry: Subject, log: Logger): Promise<boolean> {
   const { subject, schema } = entry;
   if ((await findId(client, entry)) !== undefined) return false;

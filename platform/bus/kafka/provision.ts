@@ -61,8 +61,8 @@ async function awaitLeaders(settings: KafkaSettings, names: string[]): Promise<v
     const late = states.filter(({ state }) => state !== "ready").map(({ topic }) => topic);
     if (late.length > 0) throw new UserError(`${nameSome(late)} got no leader: check the brokers, and run this again.`);
   }
-  const patience = { retries: CREATE_LIMIT_MS / 100, factor: 1, minTimeout: 100 };
-  await Promise.all(settings.brokers.map((broker) => pRetry(() => check(broker), patience)));
+  const retries = { retries: CREATE_LIMIT_MS / 100, factor: 1, minTimeout: 100 };
+  await Promise.all(settings.brokers.map((broker) => pRetry(() => check(broker), retries)));
 }
 
 /** Refuses topics that would lose events or refuse them, and returns warnings about those that might. */
@@ -101,7 +101,7 @@ async function checkTopics(link: Link, admin: Admin, states: TopicState[]): Prom
   ].filter(Boolean);
 }
 
-/** Safe to repeat. It changes no topic that exists, and needs the right to create only those that don't. */
+/** It is safe to repeat. It changes no topic that exists, and needs the right to create only those that don't. */
 export async function provisionKafka(
   settings: KafkaSettings,
   { topics, log }: { topics: readonly TopicSpec[]; log: Logger },
@@ -111,7 +111,7 @@ export async function provisionKafka(
     const states = await inspectTopics(link, names);
     const denied = topicsThatAre("forbidden", states);
     if (denied.length > 0) throw forbidden(denied);
-    const admin = new kafkajs.Kafka(link.config).admin();
+    const admin = link.kafka.admin();
     await link.within(admin.connect());
     const lines: string[] = [];
     const existing = states.filter(({ state }) => state !== "missing");
@@ -143,7 +143,7 @@ export interface ProvisionPlan {
   acls: { principal: string; operation: "Read" | "Write"; resource: "topic" | "group"; name: string }[];
 }
 
-/** What a Kafka team must make. It asks no server. */
+/** Lists what a Kafka team must make, without asking any server. */
 export function describeProvision(
   settings: KafkaSettings | undefined,
   topics: readonly TopicSpec[],

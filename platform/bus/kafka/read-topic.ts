@@ -1,73 +1,72 @@
+import type { Cluster, KafkaMessage } from "kafkajs";
 import pRetry from "p-retry";
 import type { ReceivedRecord } from "../transport.js";
-import { fetchFrom, received } from "./fetch.js";
-import type { RawCluster } from "./internals.js";
 import { Link } from "./link.js";
-import { type Cursor, leaderOf, locate } from "./partitions.js";
-import type { StoredRecord } from "./record-batches.js";
+import { toRecord } from "./record-queue.js";
 import type { KafkaSettings } from "./settings.js";
 
-/** Long enough for a partition to get a new leader. */
-const PATIENCE = { retries: 60, minTimeout: 50, maxTimeout: 500, maxRetryTime: 15_000 };
-const FETCH_WAIT_MS = 500;
+/** The retries last long enough for a partition to get a new leader. */
+const RETRIES = { retries: 60, minTimeout: 50, maxTimeout: 500, maxRetryTime: 15_000 };
+const FETCH = { maxWaitTime: 500, isolationLevel: 0 };
 
-type Attempt = <Result>(step: (link: Link, cluster: RawCluster) => Promise<Result>) => Promise<Result>;
-type PartitionRecords = AsyncGenerator<StoredRecord, undefined>;
-
-async function* readPartition(attempt: Attempt, cursor: Cursor): PartitionRecords {
-  const { end } = cursor;
-  while (cursor.next < end) {
-    const fetched = await attempt(async (link, cluster) => {
-      if (cursor.next < 0) await link.within(locate(cluster, [cursor], "next"));
-      const broker = await link.within(cluster.findBroker({ nodeId: leaderOf(cluster, cursor) }));
-      return fetchFrom(link, broker, [cursor], FETCH_WAIT_MS);
-    });
-    for (const { records, nextOffset } of fetched) {
-      yield* records.filter(({ offset }) => offset < end);
-      cursor.next = nextOffset;
-    }
-  }
+interface Cursor {
+  partition: number;
+  next: number;
+  end: number;
+  messages: KafkaMessage[];
 }
 
-/** Joins no group. Partitions are merged by their records' timestamps. */
+async function offsetsOf(cluster: Cluster, topic: string, fromBeginning: boolean): Promise<Map<number, number>> {
+  const partitions = cluster.findTopicPartitionMetadata(topic).map(({ partitionId }) => ({ partition: partitionId }));
+  const [found] = await cluster.fetchTopicsOffset([{ topic, partitions, fromBeginning }]);
+  return new Map(found?.partitions.map(({ partition, offset }) => [partition, Number(offset)]));
+}
+
+async function fetchMore(cluster: Cluster, topic: string, cursor: Cursor): Promise<void> {
+  const { partition, end } = cursor;
+  // Retention may delete records during the reading.
+  const next = Math.max(cursor.next, (await offsetsOf(cluster, topic, true)).get(partition) ?? 0);
+  const [nodeId = ""] = Object.keys(cluster.findLeaderForPartitions(topic, [partition]));
+  const topics = [{ topic, partitions: [{ partition, fetchOffset: String(next), maxBytes: 1024 * 1024 }] }];
+  const { responses } = await (await cluster.findBroker({ nodeId })).fetch({ ...FETCH, topics });
+  const fetched: (KafkaMessage & { isControlRecord: boolean })[] = responses[0].partitions[0].messages;
+  cursor.messages = fetched.filter(
+    ({ offset, isControlRecord }) => !isControlRecord && +offset >= next && +offset < end,
+  );
+  cursor.next = Math.max(next, Number(fetched.at(-1)?.offset ?? -1) + 1);
+}
+
+/** Merges the partitions by their records' timestamps. It joins no group, so it needs no right to one. */
 export async function* readTopic(settings: KafkaSettings, name: string): AsyncGenerator<ReceivedRecord> {
   const topic = settings.topicPrefix + name;
   let link = new Link(settings);
-  let cluster: RawCluster | undefined;
-  const attempt: Attempt = (step) =>
-    pRetry(
-      async () => {
-        cluster ??= await link.cluster([topic]);
-        return step(link, cluster);
-      },
-      {
-        ...PATIENCE,
-        onFailedAttempt() {
-          link.close();
-          link = new Link(settings);
-          cluster = undefined;
-        },
-      },
-    );
-
-  const heads: { cursor: Cursor; rest: PartitionRecords; record: StoredRecord }[] = [];
-  async function advance(cursor: Cursor, rest: PartitionRecords): Promise<void> {
-    const { value: record } = await rest.next();
-    if (record) heads.push({ cursor, rest, record });
-    heads.sort((a, b) => a.record.timestampMs - b.record.timestampMs);
+  let cluster: Cluster | undefined;
+  function reconnect(): void {
+    link.close();
+    link = new Link(settings);
+    cluster = undefined;
+  }
+  function ask<Result>(request: (cluster: Cluster) => Promise<Result>): Promise<Result> {
+    const attempt = async (): Promise<Result> => {
+      cluster ??= await link.cluster([topic]);
+      return link.within(request(cluster));
+    };
+    return pRetry(attempt, { ...RETRIES, onFailedAttempt: reconnect });
   }
 
   try {
-    const cursors = await attempt(async (link, cluster) => {
-      const partitions = cluster.findTopicPartitionMetadata(topic);
-      const cursors = partitions.map(({ partitionId }) => ({ topic, partition: partitionId, next: 0, end: 0 }));
-      for (const field of ["next", "end"] as const) await link.within(locate(cluster, cursors, field));
-      return cursors;
-    });
-    for (const cursor of cursors) await advance(cursor, readPartition(attempt, cursor));
-    for (let head = heads.shift(); head; head = heads.shift()) {
-      yield received(head.cursor, name, head.record);
-      await advance(head.cursor, head.rest);
+    const ends = await ask((cluster) => offsetsOf(cluster, topic, false));
+    const cursors = Array.from(ends, ([partition, end]): Cursor => ({ partition, next: 0, end, messages: [] }));
+    const time = ({ messages }: Cursor): number => Number(messages[0]?.timestamp ?? Number.MAX_VALUE);
+    for (;;) {
+      for (const cursor of cursors) {
+        while (!cursor.messages[0] && cursor.next < cursor.end)
+          await ask((cluster) => fetchMore(cluster, topic, cursor));
+      }
+      const oldest = cursors.reduce((a, b) => (time(b) < time(a) ? b : a));
+      const message = oldest.messages.shift();
+      if (!message) return;
+      yield toRecord(name, oldest.partition, message);
     }
   } finally {
     link.close();

@@ -6,7 +6,7 @@ import { nameSome, type TopicSpec } from "./topics.js";
 
 const REQUEST_LIMIT_MS = 5_000;
 const RETRY_MS = 5_000;
-/** The only level under which a closed object may gain an optional field, and old records stay readable. */
+/** This is the only level under which a closed object may gain an optional field, and old records stay readable. */
 export const COMPATIBILITY = "BACKWARD_TRANSITIVE";
 
 type Schema = Parameters<SchemaRegistry["getRegistryIdBySchema"]>[1];
@@ -27,7 +27,7 @@ export function subjectsOf(topicPrefix: string, topics: readonly TopicSpec[]): S
     }));
 }
 
-/** Loaded only where there is a registry, since the client brings Avro and Protobuf with it. */
+/** The client is loaded only where there is a registry, since it brings Avro and Protobuf with it. */
 export async function registryClient({ url, auth }: RegistrySettings): Promise<SchemaRegistry> {
   const { SchemaRegistry, SchemaType } = await import("@kafkajs/confluent-schema-registry");
   return new SchemaRegistry(
@@ -46,12 +46,12 @@ export function statusOf(error: unknown): number | undefined {
   return (error as { status?: number }).status;
 }
 
-/** Undefined if the registry does not hold exactly this schema under the subject. */
+/** Returns undefined if the registry does not hold exactly this schema under the subject. */
 export async function findId(client: SchemaRegistry, { subject, schema }: Subject): Promise<number | undefined> {
   try {
     return await client.getRegistryIdBySchema(subject, schema);
   } catch (error) {
-    // The client's way of saying 404. A refused connection has the status 400.
+    // The client throws this for a 404. A refused connection has the status 400.
     if ((error as Error).name === "ConfluentSchemaRegistryError") return undefined;
     if (statusOf(error) !== 401 && statusOf(error) !== 403) throw error;
     throw new UserError(
@@ -65,14 +65,14 @@ export interface Framer {
   close(): void;
 }
 
-/** Learns each schema's id once, so that writing never waits for the registry. Until it has them, it writes plain JSON. */
+/** Looks up each schema's id once, so that writing never waits for the registry. Until it has them, it writes plain JSON. */
 export async function openFramer(settings: RegistrySettings, subjects: Subject[], log: Logger): Promise<Framer> {
   const client = await registryClient(settings);
   const ids = new Map<string, number>();
   let retry: NodeJS.Timeout | undefined;
   let closed = false;
 
-  async function learn(): Promise<void> {
+  async function lookUpIds(): Promise<void> {
     const missing: string[] = [];
     const lookups = subjects.map(async (subject) => {
       const id = ids.get(subject.topic) ?? (await findId(client, subject));
@@ -86,22 +86,22 @@ export async function openFramer(settings: RegistrySettings, subjects: Subject[]
     );
   }
 
-  function learnLater(error: Error, lastReason?: string): void {
+  function retryLater(error: Error, lastReason?: string): void {
     if (closed) return;
     const reason = error.message;
     if (reason !== lastReason)
       log.warn({ reason }, "The schema registry can't be used, so events are plain JSON for now");
     retry = setTimeout(() => {
-      learn().then(
+      lookUpIds().then(
         () => log.info("The schema registry answers, and events are framed from now on"),
-        (next) => learnLater(next, reason),
+        (next) => retryLater(next, reason),
       );
     }, RETRY_MS).unref();
   }
 
-  await learn().catch((error) => {
+  await lookUpIds().catch((error) => {
     if (error instanceof UserError) throw error;
-    learnLater(error);
+    retryLater(error);
   });
   return {
     frame(topic, json) {

@@ -3,7 +3,7 @@ import { errorType, Link } from "./link.js";
 import type { KafkaAccess } from "./settings.js";
 
 export interface TopicSpec {
-  /** Without the prefix. */
+  /** The name has no prefix. */
   name: string;
   jsonSchema?: object;
 }
@@ -34,7 +34,7 @@ function explain({ brokers, ssl, sasl }: KafkaAccess, error: Error): UserError {
   );
 }
 
-/** Lends a link for some work at start-up, when a fault is most likely in the settings. */
+/** Connects for some work at start-up, when a fault is most likely in the settings, and says which setting to check. */
 export async function withLink<Result>(access: KafkaAccess, use: (link: Link) => Promise<Result>): Promise<Result> {
   const link = new Link(access);
   try {
@@ -60,21 +60,25 @@ const STATES: Record<string, TopicState["state"]> = {
   REPLICA_NOT_AVAILABLE: "leaderless",
 };
 
-/** One request a topic, since kafkajs fails a request for many without saying which was at fault. */
+/** It asks about one topic at a time, since kafkajs fails a request for many without saying which was at fault. */
 export async function inspectTopics(link: Link, topics: readonly string[]): Promise<TopicState[]> {
-  const cluster = await link.cluster([]);
-  const broker = await link.within(cluster.brokerPool.findConnectedBroker());
-  const states = topics.map(async (topic): Promise<TopicState> => {
+  // The admin client would ask a broker at random, where this asks the seed.
+  let cluster = await link.cluster([]);
+  const states: TopicState[] = [];
+  for (const topic of topics) {
     try {
-      const partitions = (await broker.metadata([topic])).topicMetadata.flatMap((found) => found.partitionMetadata);
-      return { topic, state: "ready", replicas: Math.min(...partitions.map(({ replicas }) => replicas.length)) };
+      await link.within(cluster.addTargetTopic(topic));
+      const replicas = cluster.findTopicPartitionMetadata(topic).map(({ replicas }) => replicas.length);
+      states.push({ topic, state: "ready", replicas: Math.min(...replicas) });
     } catch (error) {
       const state = STATES[errorType(error) ?? ""];
       if (!state) throw error;
-      return { topic, state };
+      states.push({ topic, state });
+      // kafkajs keeps asking about a topic that has no leader, which would fail the next ones too.
+      if (state === "leaderless") cluster = await link.cluster([]);
     }
-  });
-  return link.within(Promise.all(states));
+  }
+  return states;
 }
 
 export function topicsThatAre(state: TopicState["state"], states: TopicState[]): string[] {

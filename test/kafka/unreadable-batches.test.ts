@@ -1,11 +1,15 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
+import Decoder from "kafkajs/src/protocol/decoder.js";
 import createRecord from "kafkajs/src/protocol/recordBatch/record/v0/index.js";
 import batches from "kafkajs/src/protocol/recordBatch/v0/index.js";
+import decodeMessages from "kafkajs/src/protocol/requests/fetch/v4/decodeMessages.js";
 import lz4 from "lz4-napi";
 import snappy from "snappyjs";
 import { describe, expect, it } from "vitest";
-import { AT, decodeBatches } from "../../platform/bus/kafka/record-batches.js";
+import "../../platform/bus/kafka/link.js";
+
+const AT = { length: 8, attributes: 21, records: 61 };
 
 // A broker checks what it is sent, so batches that a faulty disk or another server might give are made here.
 async function batchOf(firstOffset, ...values) {
@@ -40,9 +44,13 @@ const COMPRESSORS = {
 };
 
 async function decode(parts, from = 0) {
-  const { records, nextOffset } = await decodeBatches(Buffer.concat(parts), from);
+  const bytes = Buffer.concat([Buffer.alloc(4), ...parts]);
+  bytes.writeInt32BE(bytes.length - 4);
+  // A broker's answer has memory of its own, and kafkajs's consumer drops what lies before the offset.
+  const decoded = await decodeMessages(new Decoder(Buffer.from(new Uint8Array(bytes).buffer)));
+  const records = decoded.filter(({ offset }) => Number(offset) >= from);
   const shown = records.map(({ value, headers }) => (headers["escbus-unreadable-batch"] ? "unreadable" : `${value}`));
-  return [shown, nextOffset];
+  return [shown, Number(records.at(-1).offset) + 1];
 }
 
 describe("decoding fetched batches", () => {
@@ -59,7 +67,14 @@ describe("decoding fetched batches", () => {
     const text = "word ".repeat(40_000);
     const plain = [await batchOf(0, Buffer.alloc(65 * 1024 * 1024)), await batchOf(1, text)];
     const parts = plain.map((batch) => withBody(batch, codec, compress(batch.subarray(AT.records))));
-    expect(await decode(parts)).toEqual([["unreadable", text], 2]);
+    expect(await decode(parts.slice(0, 1))).toEqual([["unreadable"], 1]);
+    expect(await decode(parts.slice(1))).toEqual([[text], 2]);
+  });
+
+  it("leaves the rest for the next fetch once 64 MiB have been inflated", async () => {
+    const plain = await batchOf(0, Buffer.alloc(33 * 1024 * 1024));
+    const batch = withBody(plain, 1, gzipSync(plain.subarray(AT.records), { level: 1 }));
+    expect((await decode([batch, batch, batch]))[0].length).toBe(2);
   });
 
   it("skips what comes before the offset, and leaves a batch that was cut anywhere for the next fetch", async () => {
