@@ -18,7 +18,7 @@ export interface Granted {
   ok: true;
   /** The only action that may run: a copy of the one proposed, or the reviewer's narrower one. */
   action: ToolCall;
-  /** For the model, if the action was narrowed. */
+  /** Tells the model that the action was narrowed. */
   note?: string;
   grant: string;
   state: ProposalState;
@@ -28,32 +28,32 @@ export interface Authorized extends Granted {
   redemption: Redemption;
 }
 
-/** The gate's history lags a redemption, so it may name a spent proposal more than once. */
+/** The gate learns of a redemption a little late, so it may point a new call at a spent proposal more than once. */
 const PAUSES_AFTER_SPENT_MS = [50, 200, 750, 2000];
 const SPENT = ["grant_used", "grant_expired", "grant_revoked"];
 
-/** Proposes a call or takes up a handle, waits, and redeems. It never rejects: run `action` only if `ok`. */
+/** Proposes a call or resumes a handle, waits, and redeems. It never rejects: run `action` only if `ok`. */
 export function authorize(
   client: Client,
   call: ProposedCall | Handle,
   options: AuthorizeOptions = {},
 ): Promise<Authorized | Refusal> {
-  return pursue(client, call, options, async (granted) => ({
+  return seekPermission(client, call, options, async (granted) => ({
     ...granted,
     redemption: await client.redeem(granted.grant, granted.action, { signal: options.signal }),
   }));
 }
 
-/** As `authorize`, but the grant is left for an executor to redeem. */
+/** Works like `authorize`, but leaves the grant for an executor to redeem. */
 export function obtainGrant(
   client: Client,
   call: ProposedCall | Handle,
   options: AuthorizeOptions = {},
 ): Promise<Granted | Refusal> {
-  return pursue(client, call, options, async (granted) => granted);
+  return seekPermission(client, call, options, async (granted) => granted);
 }
 
-async function pursue<Result>(
+async function seekPermission<Result>(
   client: Client,
   original: ProposedCall | Handle,
   { waitMs = Infinity, signal, onPending }: AuthorizeOptions,

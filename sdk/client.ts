@@ -8,7 +8,7 @@ import { BusError } from "./errors.js";
 import { type BusRequest, type ClientOptions, pause, send } from "./http.js";
 import { isRedemption, isState, isStateOf } from "./replies.js";
 
-/** Without an `id`, it gets a random one. */
+/** A proposal without an `id` gets a random one. */
 export type NewProposal = Omit<Proposal, "id"> & { id?: string };
 
 /** What may go with an action or a question: `run`, `on_behalf_of`, `signals`, `claims` and the rest. */
@@ -26,7 +26,7 @@ export interface WaitOptions extends Abortable {
   waitMs?: number;
 }
 
-const LONGEST_HOLD_MS = 55_000;
+const LONGEST_POLL_MS = 55_000;
 /** A wait outlasts a restart of the bus, but does not hide an outage for ever. */
 const LONGEST_OUTAGE_MS = 5 * 60_000;
 const SHORTEST_ROUND_MS = 250;
@@ -51,18 +51,18 @@ export class Client {
   }
 
   async get(id: string, { signal }: Abortable = {}): Promise<ProposalState> {
-    return this.#hold(id, 0, signal);
+    return this.#longPoll(id, 0, signal);
   }
 
-  /** The state once it is no longer pending, or as it is after `waitMs`. A duplicate leads to its original. */
+  /** Resolves once the proposal is decided, or after `waitMs`. For a duplicate, it gives the original's state. */
   async wait(id: string, { waitMs = Infinity, signal }: WaitOptions = {}): Promise<ProposalState> {
     const deadline = performance.now() + (waitMs || 0);
     let outageBegan: number | undefined;
     for (;;) {
       const began = performance.now();
       try {
-        let state = await this.#hold(id, deadline - began, signal);
-        if (state.duplicate_of) state = await this.#hold(state.duplicate_of, deadline - performance.now(), signal);
+        let state = await this.#longPoll(id, deadline - began, signal);
+        if (state.duplicate_of) state = await this.#longPoll(state.duplicate_of, deadline - performance.now(), signal);
         if (state.status !== "pending" || performance.now() >= deadline) return state;
         outageBegan = undefined;
       } catch (error) {
@@ -70,7 +70,7 @@ export class Client {
         const givesUp = performance.now() >= Math.min(deadline, outageBegan + LONGEST_OUTAGE_MS);
         if (givesUp || !(error instanceof BusError && error.transient)) throw error;
       }
-      // A server that is stopping answers at once.
+      // A server that is stopping answers at once, so without a pause this loop would spin.
       await pause(Math.max(0, Math.min(began + SHORTEST_ROUND_MS, deadline) - performance.now()), signal);
     }
   }
@@ -126,19 +126,19 @@ export class Client {
     await this.#send<{ id: string }>({ method: "POST", path, body, accepts: ({ id }) => id !== undefined, signal });
   }
 
-  /** It needs a retriever's key. */
+  /** Stores a source that claims can cite. It needs a retriever's key. */
   async registerSource(id: string, version: string, body: SourceBody, { signal }: Abortable = {}): Promise<Source> {
     const path = pathOf`/v1/sources/${id}/versions/${version}`;
     return this.#send({ method: "PUT", path, body, accepts: (reply) => reply.source_id === id, signal });
   }
 
-  /** It needs a retriever's key. */
+  /** Stores facts that a mandate can read. It needs a retriever's key. */
   async registerFacts(key: string, body: FactsBody, { signal }: Abortable = {}): Promise<Facts> {
     return this.#send({ method: "PUT", path: pathOf`/v1/facts/${key}`, body, accepts: (it) => it.key === key, signal });
   }
 
-  #hold(id: string, leftMs: number, signal?: AbortSignal): Promise<ProposalState> {
-    const holdMs = Math.ceil(Math.max(0, Math.min(leftMs, LONGEST_HOLD_MS)));
+  #longPoll(id: string, leftMs: number, signal?: AbortSignal): Promise<ProposalState> {
+    const holdMs = Math.ceil(Math.max(0, Math.min(leftMs, LONGEST_POLL_MS)));
     const path = pathOf`/v1/proposals/${id}` + (holdMs > 0 ? `?wait=${holdMs / 1000}` : "");
     return this.#send({ method: "GET", path, accepts: isStateOf(id), holdMs, signal });
   }

@@ -13,7 +13,7 @@ export class BusError extends Error {
     super(message);
   }
 
-  /** The same request may succeed later. */
+  /** Whether the same request may succeed later. */
   get transient(): boolean {
     return this.code === "unreachable" || this.code === "unavailable" || this.code === "too_many_requests";
   }

@@ -1,6 +1,6 @@
 import { BusError, messageOf } from "./errors.js";
 
-/** JSON that says what the value says. `JSON.stringify` would show a reviewer `null` for NaN, and `{}` for a Map. */
+/** Refuses a value that JSON would change. `JSON.stringify` would show a reviewer `null` for NaN, and `{}` for a Map. */
 export function exactJson(value: unknown): string {
   try {
     return JSON.stringify(value, refuseInexact);
@@ -13,7 +13,7 @@ export function exactJson(value: unknown): string {
   }
 }
 
-/** What the bus will see, out of reach of later changes to the original. */
+/** Copies the value as the bus will see it, so that later changes to the original can't alter what runs. */
 export function exactCopy<Value extends object>(value: Value): Value {
   return JSON.parse(exactJson(value));
 }
@@ -29,7 +29,7 @@ function faultOf(value: unknown, converted: unknown, inArray: boolean): string |
   if (value === undefined) return inArray ? "undefined, in an array" : undefined;
   if (typeof value === "number") return Number.isFinite(value) ? undefined : String(value);
   if (typeof value !== "object") return `a ${typeof value}`;
-  // Not compared with Object.prototype, of which each vm context has its own.
+  // Each vm context has its own Object.prototype, so comparing with ours would refuse plain objects.
   const prototype = Object.getPrototypeOf(value);
   const plain = Array.isArray(value) || prototype === null || Object.getPrototypeOf(prototype) === null;
   if (!plain) return `an instance of ${value.constructor.name}`;

@@ -23,7 +23,7 @@ export interface GuardOptions<Value = unknown> extends Details, AuthorizeOptions
 
 export interface Guarded<Args, Value> {
   (args: Args, options?: GuardOptions<Value>): Promise<GuardResult<Value>>;
-  /** Goes on with a call that was left pending, in this process or another. */
+  /** Continues a call that was left pending, in this process or another. */
   resume(handle: Handle, options?: GuardOptions<Value>): Promise<GuardResult<Value>>;
 }
 

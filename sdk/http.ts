@@ -24,14 +24,14 @@ export interface BusRequest<Reply> {
   signal?: AbortSignal;
 }
 
-interface Answer {
+interface RawResponse {
   status: number;
   text: string;
   retryAfterMs: number;
 }
 
 export const DEFAULT_TIMEOUT_MS = 10_000;
-/** Above every route's limit. The bus hangs up on a body this large, which would look like an outage. */
+/** No route takes this much. The bus would close the connection, which would look like an outage. */
 const MAX_BODY_BYTES = 1024 * 1024;
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 1000;
@@ -54,7 +54,7 @@ export async function send<Reply>(options: ClientOptions, request: BusRequest<Re
     try {
       const answer = await exchange(url, { method, path, headers, signal }, body, deadline - performance.now());
       delayMs += answer.retryAfterMs;
-      return replyIn(answer, request, url);
+      return parseReply(answer, request, url);
     } catch (error) {
       signal?.throwIfAborted();
       const timeForAnother = performance.now() + delayMs + FIRST_PAUSE_MS < deadline;
@@ -64,7 +64,7 @@ export async function send<Reply>(options: ClientOptions, request: BusRequest<Re
   }
 }
 
-/** It rejects with the signal's own reason, as `fetch` does. */
+/** Sleeps. When aborted, it rejects with the signal's own reason, as `fetch` does. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return sleep(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
 }
@@ -81,13 +81,13 @@ function urlOf(options: ClientOptions): URL {
   throw new BusError("misconfigured", "ESCBUS_URL must be an address such as http://127.0.0.1:7420.");
 }
 
-function exchange(url: URL, options: RequestOptions, body: string | undefined, limitMs: number): Promise<Answer> {
-  // A hook starts for every tool call: `fetch` would triple its start, and TLS is loaded only where it is used.
+function exchange(url: URL, options: RequestOptions, body: string | undefined, limitMs: number): Promise<RawResponse> {
+  // A hook process starts for every tool call, and loading `fetch` would triple that time. TLS is loaded only if used.
   // The global agents keep connections alive.
   const { request } =
     url.protocol === "https:" ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
   let timer: NodeJS.Timeout;
-  return new Promise<Answer>((resolve, reject) => {
+  return new Promise<RawResponse>((resolve, reject) => {
     const fail = ({ code, message }: NodeJS.ErrnoException): void =>
       reject(
         new BusError(
@@ -107,13 +107,13 @@ function exchange(url: URL, options: RequestOptions, body: string | undefined, l
   }).finally(() => clearTimeout(timer));
 }
 
-/** A timer set for longer than 24 days fires at once. */
+/** Limits a delay to what Node accepts, since a timer set for longer than 24 days fires at once. */
 export function timerMs(ms: number): number {
   return Math.max(1, Math.min(Math.ceil(ms), 2 ** 31 - 1));
 }
 
-function replyIn<Reply>({ status, text }: Answer, { accepts }: BusRequest<Reply>, url: URL): Reply {
-  const reply = objectIn(text);
+function parseReply<Reply>({ status, text }: RawResponse, { accepts }: BusRequest<Reply>, url: URL): Reply {
+  const reply = parseObject(text);
   if ((status === 200 || status === 202) && accepts(reply)) return reply as Reply;
   const { code, detail } = reply as Partial<ProblemDocument>;
   if (status >= 400 && typeof code === "string" && typeof detail === "string") throw new BusError(code, detail);
@@ -123,7 +123,7 @@ function replyIn<Reply>({ status, text }: Answer, { accepts }: BusRequest<Reply>
   throw new BusError("bad_reply", `${url.origin} answered ${status}, and not as a bus does: check ESCBUS_URL.`);
 }
 
-function objectIn(text: string): object {
+function parseObject(text: string): object {
   try {
     return Object(JSON.parse(text));
   } catch {

@@ -18,14 +18,14 @@ export interface KafkaClientOptions extends ClientOptions {
   registry?: { getLatestSchemaId(subject: string): Promise<number> };
 }
 
-/** How often the gate is asked over HTTP while no verdict is heard, as when the consumer is rejoining. */
+/** How often the gate is asked over HTTP while no verdict arrives on Kafka, as when the consumer is rejoining. */
 const ASK_EVERY_MS = 1000;
 const LONGEST_RESEND_PAUSE_MS = 500;
 const MAX_VALUE_BYTES = 512 * 1024;
 
 /**
  * A `Client` whose proposals and run events go through Kafka. Only the services can check a record's signature, so a
- * verdict on a topic is taken as a prompt, and the state itself is fetched over HTTP, as grants are redeemed.
+ * verdict on a topic only says when to look. The state itself is fetched over HTTP, and grants are redeemed there too.
  */
 export class KafkaClient extends Client {
   readonly #key: string;
@@ -76,17 +76,18 @@ export class KafkaClient extends Client {
       return super.propose(proposal, { signal });
     const id = proposal.id ?? newId();
     let wake = (): void => {};
-    let heard = false;
+    let verdictSeen = false;
     let refusal: BusError | undefined;
     const stopListening = this.#reader.listen(id, (error) => {
-      [heard, refusal] = [true, error];
+      [verdictSeen, refusal] = [true, error];
       wake();
     });
     try {
       await this.#publish("action-proposed", newId(), { ...proposal, id }, signal);
-      for (const deadline = performance.now() + this.#timeoutMs; performance.now() < deadline; heard = false) {
-        const prompt = (): Promise<void> => new Promise((resolve) => (wake = resolve));
-        if (!heard) await within(prompt, { timeoutMs: ASK_EVERY_MS, signal }).catch(() => signal?.throwIfAborted());
+      for (const deadline = performance.now() + this.#timeoutMs; performance.now() < deadline; verdictSeen = false) {
+        const nextVerdict = (): Promise<void> => new Promise((resolve) => (wake = resolve));
+        if (!verdictSeen)
+          await within(nextVerdict, { timeoutMs: ASK_EVERY_MS, signal }).catch(() => signal?.throwIfAborted());
         if (refusal) throw refusal;
         const state = await this.#find(id, signal);
         if (state) return state;

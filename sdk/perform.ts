@@ -16,7 +16,7 @@ export type Confirmation<Value> = Omit<OutcomeBody, "result"> &
 export interface PerformOptions<Value> extends Abortable {
   /** How long the function may run, not counting the wait for a person. By default there is no limit. */
   timeoutMs?: number;
-  /** After a time-out or an error: look up what really happened. */
+  /** Called after a time-out or an error, to look up what really happened. */
   confirm?(call: ToolCall, error: unknown): Confirmation<Value> | undefined | Promise<Confirmation<Value> | undefined>;
   /** Tells the developer of a fault, such as a bus that doesn't answer. By default, on standard error. */
   onError?(error: unknown, tool: string): void;
@@ -40,14 +40,14 @@ export function warn(error: unknown, tool: string): void {
   console.error(`escalation-bus: ${JSON.stringify(tool)}: ${messageOf(error)}`);
 }
 
-/** Runs an action that may run, and reports how it went. */
+/** Runs a permitted action, and reports how it went. */
 export async function perform<Value>(job: Job<Value>, options: PerformOptions<Value>): Promise<Performed<Value>> {
   const { action, note } = job;
   const { onError = warn } = options;
-  const tell = (prefix: string) => (cause: unknown) =>
+  const warnWith = (prefix: string) => (cause: unknown) =>
     void onError(new Error(`${prefix}: ${messageOf(cause)}`, { cause }), action.tool);
   const report = async (outcome: OutcomeBody): Promise<unknown> =>
-    job.report?.(outcome).catch(tell(`The outcome (${outcome.result}) was not recorded`));
+    job.report?.(outcome).catch(warnWith(`The outcome (${outcome.result}) was not recorded`));
   const succeeded = (value: Value): Performed<Value> => ({
     ok: true,
     status: "succeeded",
@@ -70,7 +70,7 @@ export async function perform<Value>(job: Job<Value>, options: PerformOptions<Va
   const confirmed = noEffect
     ? undefined
     : await within(() => options.confirm?.(action, error), { timeoutMs: DEFAULT_TIMEOUT_MS }).catch(
-        tell("`confirm` failed"),
+        warnWith("`confirm` failed"),
       );
   // Only the error's name goes to the bus: its message may repeat a secret argument.
   const { detail = `It ended with ${nameOf(error)}.`, reference } = confirmed ?? {};
@@ -80,7 +80,7 @@ export async function perform<Value>(job: Job<Value>, options: PerformOptions<Va
   }
   const status = noEffect || confirmed?.result === "failed" ? "failed" : "unknown";
   await report({ result: status, detail, reference });
-  // A function that outlived its time-out may still succeed, which settles the doubt.
+  // A function that outlived its time-out may still succeed, which replaces the `unknown` outcome.
   if (!noEffect) work?.then(() => report({ result: "succeeded", detail: "It finished late." })).catch(() => {});
 
   const why = sentence(messageOf(error));
@@ -91,7 +91,7 @@ export async function perform<Value>(job: Job<Value>, options: PerformOptions<Va
   return { ok: false, status, message: note ? `${note} ${message}` : message, error };
 }
 
-/** Rejects at the time-out or the abort, whether or not the work heeds its signal. */
+/** Rejects at the time-out or the abort, even if the work ignores its signal. */
 export async function within<Value>(
   work: (signal: AbortSignal) => Value | Promise<Value>,
   { timeoutMs, signal }: Abortable & { timeoutMs?: number },

@@ -11,7 +11,7 @@ export interface Handle {
 /** The action did not run. */
 export type Refusal = {
   ok: false;
-  /** For the model: that the action did not happen, why, and what it may do next. */
+  /** Tells the model that the action did not happen, why, and what it may do next. */
   message: string;
 } & (
   | { status: "pending"; state: ProposalState; handle: Handle }
@@ -35,7 +35,7 @@ const AFTER_GRANT_REFUSAL: Partial<Record<BusErrorCode, string>> = {
   unconfirmed: "Do not repeat it until a person has confirmed what became of the earlier attempt.",
 };
 
-/** For a state that carries no grant. */
+/** Builds the refusal for a state that carries no grant. */
 export function refusalOf(state: ProposalState, action: ToolCall): Refusal {
   const { status } = state;
   if (status === "permitted" || status === "approved" || status === "narrowed") {
@@ -46,7 +46,7 @@ export function refusalOf(state: ProposalState, action: ToolCall): Refusal {
   return { ok: false, status, message, state };
 }
 
-/** For anything that was thrown on the way to a redemption. */
+/** Builds the refusal for an error that was thrown before the grant was redeemed. */
 export function refusalFor(error: unknown, handle?: Handle): Refusal {
   const next = error instanceof BusError && AFTER_GRANT_REFUSAL[error.code];
   if (next) {
@@ -62,7 +62,7 @@ export function refusalFor(error: unknown, handle?: Handle): Refusal {
   return { ok: false, status: "error", message: `${NOT_RUN} ${why} ${remedy}`, error, ...(handle && { handle }) };
 }
 
-/** Where a proposal stands, why, and what its agent may do next. */
+/** Tells a model the proposal's status, the reason for it, and what it may do next. */
 export function explain({ id, status, verdict, decision }: ProposalState): string {
   const who = decision?.by.length ? decision.by.join(" and ") : "a reviewer";
   const comment = decision?.comment ? ` Their comment: ${JSON.stringify(decision.comment)}.` : "";

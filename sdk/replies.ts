@@ -2,7 +2,7 @@ import type { Redemption } from "../schemas/grant.js";
 import type { ProposalState, Status } from "../schemas/state.js";
 import type { Outcome } from "../schemas/verdict.js";
 
-// Checked by hand, since loading zod takes longer than a whole call of the hook may.
+// Replies are checked without zod, because the client has no dependencies and the hook must start quickly.
 
 const OUTCOME_OF: Record<Status, Outcome> = {
   permitted: "permit",

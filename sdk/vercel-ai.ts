@@ -11,7 +11,7 @@ type ModelOutput = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
 /** A live view of `tools` in which each is gated, so that a tool added later to either object is gated too. */
 export function guardTools<Tools extends ToolSet>(tools: Tools, options: GuardToolsOptions = {}): Tools {
   const { ungated, ...rest } = options;
-  // By the call's input, which the SDK hands to both `execute` and `toModelOutput`.
+  // Notes are keyed by the call's input, which the SDK hands to both `execute` and `toModelOutput`.
   const notes = new WeakMap<object, string>();
 
   function gated(name: string, tool: Tool): Tool {
@@ -58,7 +58,7 @@ export function guardTools<Tools extends ToolSet>(tools: Tools, options: GuardTo
       ? gated(name, tools[name] as Tool)
       : Reflect.get(tools, name);
   for (const name of Object.keys(tools)) read(name);
-  // The target is a blank, since a proxy may not differ from a frozen one.
+  // The target is an empty object, because a proxy of a frozen `tools` could not return different values.
   return new Proxy({} as Tools, {
     get: (_, name) => read(name),
     set: (_, name, tool) => Reflect.set(tools, name, tool),

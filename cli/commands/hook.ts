@@ -28,7 +28,7 @@ export function register(program: Command): void {
     .addOption(projectOption())
     .action(uninstall);
 
-  // Only its help comes this way: escbus.ts starts the hook itself without the parser.
+  // This entry only supplies the help text, because escbus.ts starts the hook without the parser.
   hook
     .command("claude-code")
     .description("answer one hook event from standard input, within --wait and 3 s whatever fails")

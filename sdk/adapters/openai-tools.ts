@@ -70,20 +70,20 @@ async function invokeOrThrow(
 function gatedShell(tool: string, shell: Shell, options: Options, context: RunContext): Shell {
   return {
     async run(action) {
-      // As one script, which is what a catalogue's `shell` reads.
+      // The commands are joined into one script, because that is what a catalogue's `shell` reads.
       const { commands, ...limits } = action;
       const command = commands.join("\n");
       const result = await gateTool(options, {
         ...{ tool, args: { command }, context },
-        // What runs is the script that was judged: run apart, a line might be read in another way.
+        // The script runs whole, as it was judged. A line that ran by itself might mean something else.
         run: (args) => shell.run({ ...limits, commands: [String(args.command)] }),
       });
-      const said = (stderr: string, exitCode: number): ShellResult["output"] => [
+      const shellOutput = (stderr: string, exitCode: number): ShellResult["output"] => [
         { stdout: "", stderr, outcome: { type: "exit", exitCode } },
       ];
-      if (!result.ok) return { output: said(result.message, 126) };
+      if (!result.ok) return { output: shellOutput(result.message, 126) };
       const ran = result.value as ShellResult;
-      return result.note ? { ...ran, output: [...said(result.note, 0), ...ran.output] } : ran;
+      return result.note ? { ...ran, output: [...shellOutput(result.note, 0), ...ran.output] } : ran;
     },
   };
 }

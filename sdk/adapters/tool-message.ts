@@ -31,7 +31,7 @@ interface GraphCall<Context> {
   run(call: ToolCall, signal: AbortSignal): Reply | Promise<Reply>;
 }
 
-/** One tool call of LangChain or LangGraph, gated. */
+/** Gates one tool call of LangChain or LangGraph. */
 export async function gateToolCall<Context>(
   { interrupt: interrupts, ...options }: GraphOptions<Context>,
   graphCall: GraphCall<Context>,
@@ -100,7 +100,7 @@ function replyTo<Context>({ call, rethrows }: GraphCall<Context>, result: GuardR
     const { content } = message;
     message.content =
       typeof content === "string" ? `${note}\n\n${content}` : [{ type: "text", text: note }, ...content];
-    // A checkpoint saves these, and not the fields.
+    // A checkpoint saves `lc_kwargs` and not the message's fields, so the note must be there too.
     message.lc_kwargs.content = message.content;
   }
   return reply;

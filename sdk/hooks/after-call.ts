@@ -7,7 +7,7 @@ import { type HookInput, type HookOutput, hostText } from "./protocol.js";
 function outcomeOf({ hook_event_name, is_interrupt }: HookInput, reviewed: boolean): OutcomeBody | undefined {
   if (hook_event_name === "PostToolUse") return { result: "succeeded" };
   if (!is_interrupt) return { result: "failed", detail: "The tool reported an error." };
-  // `unknown` asks a person. That is owed to a call that needed one, and not to each test run that is cut short.
+  // An `unknown` outcome asks a person, which is worthwhile for a reviewed call but not for every interrupted test run.
   return reviewed ? { result: "unknown", detail: "The call was interrupted while it ran." } : undefined;
 }
 
@@ -21,10 +21,11 @@ export async function afterCall(
   const outcome = running && outcomeOf(input, running.reviewed);
   if (running && outcome) await client.reportOutcome(running.grantId, outcome, { signal });
 
-  // A grant may lapse long before a busy model stops. A subagent is not told, as it may have nothing to do with it.
-  const { news } = await takeDecisions(input.agent_id ? [] : notes.waiting(), context);
-  if (news.length === 0) return {};
+  // A grant may expire long before a busy model stops, so decisions are passed on now. A subagent is not told, because
+  // the call may not be its own.
+  const { decided } = await takeDecisions(input.agent_id ? [] : notes.waiting(), context);
+  if (decided.length === 0) return {};
   return {
-    hookSpecificOutput: { hookEventName, additionalContext: hostText(news.map(({ text }) => text).join("\n")) },
+    hookSpecificOutput: { hookEventName, additionalContext: hostText(decided.map(({ text }) => text).join("\n")) },
   };
 }

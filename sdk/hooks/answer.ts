@@ -5,12 +5,12 @@ import type { HookContext, HookSettings } from "./context.js";
 import { defaultNotesFolder, Notes } from "./notes.js";
 import { failure, type HookInput, type HookOutput } from "./protocol.js";
 
-/** What the bus is given, after the wait, to finish. */
+/** How long requests to the bus may go on after the wait for a person has ended. */
 export const GRACE_MS = 2300;
 const LONGEST_REQUEST_MS = 5000;
 const HEAD_START_MS = 200;
 
-/** Each is loaded only for its own event, since a process starts for every one. */
+/** Each handler is loaded only for its own event, since a process starts for every one. */
 async function answer(input: HookInput, context: HookContext): Promise<HookOutput> {
   switch (input.hook_event_name) {
     case "PreToolUse":
@@ -26,7 +26,7 @@ async function answer(input: HookInput, context: HookContext): Promise<HookOutpu
   }
 }
 
-/** It never rejects, and answers by `waitUntil` and `GRACE_MS`. */
+/** Answers one hook event. It never rejects, and resolves at most `GRACE_MS` after `waitUntil`. */
 export async function answerHook(input: HookInput, settings: HookSettings): Promise<HookOutput> {
   const { url, key, waitUntil, details, interrupt } = settings;
   const leftMs = waitUntil + GRACE_MS - performance.now();

@@ -30,7 +30,7 @@ export async function beforeCall(input: HookInput, context: HookContext): Promis
   const { action, description } = readCall(input);
   const justification = description && shortened(description, MAX_JUSTIFICATION_CHARACTERS).toWellFormed();
   const proposal = { justification, ...(await context.details?.(input)), run, action };
-  let lostNote: string | undefined;
+  let noteError: string | undefined;
   let awaited: ProposalState | undefined;
   const result = await authorize(client, proposal, {
     waitMs: context.waitUntil - performance.now(),
@@ -38,14 +38,14 @@ export async function beforeCall(input: HookInput, context: HookContext): Promis
     onPending(_, state) {
       awaited = state;
       const call = shortened(`${action.tool} ${JSON.stringify(action.arguments)}`, MAX_REMINDER_CHARACTERS);
-      lostNote = notes.put("waiting", state.id, { id: state.id, digest: state.digest, call });
+      noteError = notes.put("waiting", state.id, { id: state.id, digest: state.digest, call });
     },
   });
 
   const withdrawn = context.interrupt?.aborted ? awaited : undefined;
   if (withdrawn) await client.withdraw(withdrawn.id);
   if (withdrawn || result.ok || (result.status !== "pending" && result.status !== "error")) {
-    // The model hears the ending here. Told of an approval again later, it would repeat the call.
+    // This answer gives the model the decision. If a note reported it again later, the model would repeat the call.
     const ended = "state" in result ? result.state : awaited;
     for (const { id, digest } of notes.waiting()) {
       if (id === ended?.id || digest === ended?.digest) notes.take("waiting", id);
@@ -54,9 +54,9 @@ export async function beforeCall(input: HookInput, context: HookContext): Promis
 
   if (result.ok && input.tool_use_id) {
     const { grant_id: grantId, basis } = result.redemption;
-    lostNote = notes.put("running", input.tool_use_id, { grantId, reviewed: basis === "review" });
+    noteError = notes.put("running", input.tool_use_id, { grantId, reviewed: basis === "review" });
   }
-  const warning = lostNote && notice(`Outcomes and late decisions may go unreported: ${lostNote}.`);
+  const warning = noteError && notice(`Outcomes and late decisions may go unreported: ${noteError}.`);
   if (result.ok) {
     const narrowed = result.note ? { ...result.action.arguments, ...(description && { description }) } : undefined;
     return { ...allow(event, explain(result.state), narrowed), ...warning };

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 
 interface Kinds {
-  /** By proposal id: an escalation whose ending the model has not heard. */
+  /** By proposal id: an escalation whose result the model has not been told. */
   waiting: { id: string; digest: string; call: string };
   /** By tool use id: a call that was let through, and has no outcome yet. */
   running: { grantId: string; reviewed: boolean };
@@ -17,8 +17,8 @@ export function defaultNotesFolder(): string {
 }
 
 /**
- * What one hook process leaves for a later one: a file each, since hooks run side by side. No permission rests on a
- * note, so one that can't be read is as good as none.
+ * State that one hook process leaves for a later one. Each note is a file, since hooks run in parallel. No permission
+ * depends on a note, so one that can't be read is ignored.
  */
 export class Notes {
   readonly #root: string;
@@ -29,7 +29,7 @@ export class Notes {
     this.#folder = join(root, `session-${encodeURIComponent(session)}`);
   }
 
-  /** Gives the cause, if the note could not be kept. */
+  /** Saves a note, and returns the error's message if it could not. */
   put<Kind extends keyof Kinds>(kind: Kind, id: string, note: Kinds[Kind]): string | undefined {
     try {
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
@@ -40,9 +40,9 @@ export class Notes {
     }
   }
 
-  /** Of several processes that ask, one gets it. */
+  /** Reads and removes a note. If several processes try at once, only one gets it. */
   take<Kind extends keyof Kinds>(kind: Kind, id: string): Kinds[Kind] | undefined {
-    return orNothing(() => {
+    return ignoringErrors(() => {
       const note = JSON.parse(readFileSync(this.#path(kind, id), "utf8"));
       unlinkSync(this.#path(kind, id));
       return note;
@@ -50,13 +50,13 @@ export class Notes {
   }
 
   waiting(): Waiting[] {
-    return (orNothing(() => readdirSync(this.#folder)) ?? [])
+    return (ignoringErrors(() => readdirSync(this.#folder)) ?? [])
       .filter((name) => name.startsWith("waiting-"))
-      .flatMap((name) => orNothing(() => JSON.parse(readFileSync(join(this.#folder, name), "utf8"))) ?? []);
+      .flatMap((name) => ignoringErrors(() => JSON.parse(readFileSync(join(this.#folder, name), "utf8"))) ?? []);
   }
 
   dropOldSessions(): void {
-    orNothing(() => {
+    ignoringErrors(() => {
       for (const name of readdirSync(this.#root).filter((each) => each.startsWith("session-"))) {
         const folder = join(this.#root, name);
         if (statSync(folder).mtimeMs < Date.now() - KEPT_MS) rmSync(folder, { recursive: true });
@@ -69,7 +69,7 @@ export class Notes {
   }
 }
 
-function orNothing<Value>(read: () => Value): Value | undefined {
+function ignoringErrors<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch {

@@ -6,7 +6,7 @@ import kafkajs, { type Kafka, type KafkaConfig } from "kafkajs";
 /** Every field is given, since NODE_ENV=test changes kafkajs's defaults. */
 const RETRY = { retries: 3, initialRetryTime: 100, maxRetryTime: 1000, factor: 0.2, multiplier: 2 };
 
-// As shipped, an idle connection wakes the process every millisecond.
+// Without this patch, an idle kafkajs connection wakes the process every millisecond.
 const queue = createRequire(import.meta.url)("kafkajs/src/network/requestQueue").prototype;
 const scheduleCheck = queue.scheduleCheckPendingRequests;
 queue.scheduleCheckPendingRequests = function (this: { pending: unknown[] }): void {

@@ -4,7 +4,7 @@ import type { ErrorCode } from "../../schemas/errors.js";
 import { newId } from "../client.js";
 import { BusError } from "../errors.js";
 
-interface Judged {
+interface GateEvent {
   agent?: string;
   proposal?: { id?: string };
   proposal_id?: string;
@@ -14,9 +14,9 @@ interface Judged {
 
 const REBUILD_AFTER_MS = 1000;
 
-/** Hears when the gate has judged one of this agent's proposals, or has refused to. */
+/** Tells listeners when the gate has judged one of this agent's proposals, or has refused to. */
 export class VerdictReader {
-  readonly #heard = new EventEmitter().setMaxListeners(0);
+  readonly #verdicts = new EventEmitter().setMaxListeners(0);
   #consumer?: Consumer;
   #rebuild?: NodeJS.Timeout;
   #closed = false;
@@ -32,7 +32,7 @@ export class VerdictReader {
 
   /** Resolves after the first fetch, when its place in each partition is fixed. `run()` resolves even if it never joined. */
   async start(): Promise<void> {
-    // A group of its own, since each process needs every partition. It commits nothing, so the group ends with it.
+    // Each process needs every partition, so it has a group of its own. It commits nothing, so the group ends with it.
     const consumer = this.#kafka.consumer({
       groupId: `${this.#topicPrefix}agent.${this.#agent}.${newId()}`,
       allowAutoTopicCreation: false,
@@ -62,10 +62,10 @@ export class VerdictReader {
     await Promise.all([fetched, run()]);
   }
 
-  /** The listener gets an error if the proposal was refused. The result stops the listening. */
+  /** The listener gets an error if the proposal was refused. Call the returned function to stop listening. */
   listen(id: string, listener: (refusal?: BusError) => void): () => void {
-    this.#heard.on(`id:${id}`, listener);
-    return () => this.#heard.off(`id:${id}`, listener);
+    this.#verdicts.on(`id:${id}`, listener);
+    return () => this.#verdicts.off(`id:${id}`, listener);
   }
 
   async close(): Promise<void> {
@@ -86,12 +86,12 @@ export class VerdictReader {
   readonly #read = ({ value }: KafkaMessage): void => {
     if (!value?.includes(this.#agent)) return;
     try {
-      const data: Judged = JSON.parse(value.subarray(value[0] === 0 ? 5 : 0).toString()).data;
+      const data: GateEvent = JSON.parse(value.subarray(value[0] === 0 ? 5 : 0).toString()).data;
       if (data.agent !== this.#agent) return;
       const refusal = data.code && new BusError(data.code, data.detail ?? "The gate refused the proposal.");
-      this.#heard.emit(`id:${data.proposal?.id ?? data.proposal_id}`, refusal);
+      this.#verdicts.emit(`id:${data.proposal?.id ?? data.proposal_id}`, refusal);
     } catch {
-      // Not one of the gate's records. A SyntaxError that escaped would stop the consumer for good.
+      // This is not one of the gate's records. A SyntaxError that escaped would stop the consumer for good.
     }
   };
 }

@@ -1,6 +1,6 @@
 import { authorize } from "../authorize.js";
 import { BusError } from "../errors.js";
-import { cut, Run, type RunOptions } from "./run.js";
+import { Run, type RunOptions, truncate } from "./run.js";
 import { type Attempt, attempt, type Rung, type Setback, type Verify } from "./rung.js";
 
 export interface LadderOptions<Input, Output> extends RunOptions {
@@ -72,37 +72,37 @@ export function ladder<Input, Output>(options: LadderOptions<Input, Output>): La
       };
       const call = { action: { tool: "cloud_model", arguments: request }, run: run.id, on_behalf_of };
       const granted = await authorize(run.client, call, { signal });
-      if (!granted.ok && granted.status === "error" && !signal?.aborted) run.tell(granted.error);
+      if (!granted.ok && granted.status === "error" && !signal?.aborted) run.reportError(granted.error);
       if (!granted.ok) return { refused: granted.message };
       if (granted.note) return { refused: granted.note };
       const result = await tryRung(rung);
-      // Never `unknown`: that would ask a person, and a worker's setback must not.
+      // The outcome is never `unknown`, because that would ask a person about a worker's ordinary failure.
       const outcome = { result: "output" in result ? "succeeded" : "failed" } as const;
-      await run.client.reportOutcome(granted.redemption.grant_id, outcome).catch((error) => run.tell(error));
+      await run.client.reportOutcome(granted.redemption.grant_id, outcome).catch((error) => run.reportError(error));
       return result;
     }
 
     /** Ends with an output, or with the reason to ask a person. */
-    async function pass(): Promise<{ output: Output; worker: string } | { concern: Concern }> {
+    async function tryEachRung(): Promise<{ output: Output; worker: string } | { concern: Concern }> {
       stepsFrom = undefined;
       for (const rung of rungs.slice(first)) {
         await run.unblocked();
         if (run.stopped) break;
-        if (run.exhausted) return { concern: exhaustion(`The run's budget (${run.exhausted}) is spent.`, setbacks) };
+        if (run.exhausted) return { concern: budgetConcern(`The run's budget (${run.exhausted}) is spent.`, setbacks) };
         run.spent.attempts += 1;
         const result = await (rung.tier === CLOUD ? tryCloud(rung) : tryRung(rung));
         if ("output" in result) return { ...result, worker: rung.worker };
         if ("concern" in result) return result;
         const reason = "refused" in result ? `not permitted: ${result.refused}` : result.reason;
-        setbacks.push({ worker: rung.worker, reason: cut(reason, MAX_REASON_CHARACTERS) });
+        setbacks.push({ worker: rung.worker, reason: truncate(reason, MAX_REASON_CHARACTERS) });
         if ("refused" in result) run.spent.attempts -= 1;
         else stepsFrom = setbacks.at(-1);
       }
-      return { concern: exhaustion("No worker could finish it.", setbacks) };
+      return { concern: budgetConcern("No worker could finish it.", setbacks) };
     }
 
     for (;;) {
-      const result = await pass();
+      const result = await tryEachRung();
       if ("output" in result) {
         await run.record({ type: "unit-finished", unit, worker: result.worker, routing_tier: tier });
         return { ok: true, status: "finished", ...result, setbacks };
@@ -122,7 +122,7 @@ interface Concern {
   message: string;
 }
 
-function exhaustion(summary: string, setbacks: Setback[]): Concern {
-  const lines = setbacks.slice(-10).map(({ worker, reason }) => `${worker}: ${cut(reason, 600)}`);
+function budgetConcern(summary: string, setbacks: Setback[]): Concern {
+  const lines = setbacks.slice(-10).map(({ worker, reason }) => `${worker}: ${truncate(reason, 600)}`);
   return { trigger: "budget_exhausted", message: [summary, ...lines].join("\n") };
 }

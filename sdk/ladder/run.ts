@@ -5,7 +5,7 @@ import { messageOf } from "../errors.js";
 import { warn } from "../perform.js";
 import { explain } from "../refusal.js";
 
-/** For the whole run. A person who says to try again renews it. */
+/** The budget covers the whole run. A person who says to try again renews it. */
 export interface Budget {
   attempts?: number;
   /** Workers' time, summed. Waiting for a person is free. */
@@ -39,7 +39,7 @@ export class Run {
   /** Why the run has stopped for good. */
   stopped?: string;
   #started?: Promise<unknown>;
-  #open?: Promise<unknown>;
+  #openQuestion?: Promise<unknown>;
   readonly #options: RunOptions;
 
   constructor(options: RunOptions) {
@@ -62,36 +62,36 @@ export class Run {
   async unblocked(): Promise<void> {
     this.#started ??= this.#start();
     await this.#started;
-    while (this.#open) await this.#open;
+    while (this.#openQuestion) await this.#openQuestion;
     this.#options.signal?.throwIfAborted();
   }
 
   /** The record is for analytics, so a gap in it is reported and stops no work. */
   record(event: NewRunEvent): Promise<void> {
-    return this.client.reportRunEvent(this.id, event).catch((error) => this.tell(error));
+    return this.client.reportRunEvent(this.id, event).catch((error) => this.reportError(error));
   }
 
-  tell(error: unknown): void {
+  reportError(error: unknown): void {
     (this.#options.onError ?? warn)(error, this.id);
   }
 
-  /** One question at a time. Any ending but `retry` or `skip` stops the run: silence is not an answer. */
+  /** Asks one question at a time. Any result but `retry` or `skip` stops the run, and so does an expiry. */
   async ask(unit: string, trigger: Trigger, detail: string): Promise<"retry" | "skip" | undefined> {
-    const renewal = this.spent;
-    while (this.#open) await this.#open;
+    const spentBefore = this.spent;
+    while (this.#openQuestion) await this.#openQuestion;
     if (this.stopped) return undefined;
-    if (trigger === "budget_exhausted" && this.spent !== renewal) return "retry";
+    if (trigger === "budget_exhausted" && this.spent !== spentBefore) return "retry";
     const { on_behalf_of, signal } = this.#options;
     const question = {
-      situation: cut(`Unit ${JSON.stringify(unit)} of run ${JSON.stringify(this.id)} is stopped. ${detail}`, 8000),
+      situation: truncate(`Unit ${JSON.stringify(unit)} of run ${JSON.stringify(this.id)} is stopped. ${detail}`, 8000),
       decision_required: "Should the workers try this unit again, skip it, or stop the run?",
       options: OPTIONS,
     };
-    const asking = this.#heed(
+    const asking = this.#applyAnswer(
       this.client.ask(question, { run: this.id, on_behalf_of, signals: [{ trigger }], signal }),
     );
-    this.#open = asking.finally(() => (this.#open = undefined));
-    await this.#open;
+    this.#openQuestion = asking.finally(() => (this.#openQuestion = undefined));
+    await this.#openQuestion;
     return asking;
   }
 
@@ -102,10 +102,10 @@ export class Run {
       this.record({ type: "run-started", level }),
     ]);
     const questions = pending?.filter(({ verdict }) => verdict.operation === null) ?? [];
-    for (const { id } of questions) await this.#heed(this.client.wait(id, { signal }));
+    for (const { id } of questions) await this.#applyAnswer(this.client.wait(id, { signal }));
   }
 
-  async #heed(waiting: Promise<ProposalState>): Promise<"retry" | "skip" | undefined> {
+  async #applyAnswer(waiting: Promise<ProposalState>): Promise<"retry" | "skip" | undefined> {
     const state = await waiting.catch((error) => this.#fail(error));
     if (!state) return undefined;
     const option = state.status === "answered" ? state.decision?.option : undefined;
@@ -120,10 +120,10 @@ export class Run {
 
   #fail(error: unknown): undefined {
     this.stopped = `Nobody could be asked: ${messageOf(error)}`;
-    if (!this.#options.signal?.aborted) this.tell(error);
+    if (!this.#options.signal?.aborted) this.reportError(error);
   }
 }
 
-export function cut(text: string, length: number): string {
+export function truncate(text: string, length: number): string {
   return (text.length > length ? `${text.slice(0, length - 1)}…` : text).toWellFormed();
 }

@@ -7,7 +7,7 @@ import { failure, type HookInput, type HookOutput } from "../../../sdk/hooks/pro
 import { DEFAULT_CALL_WAIT_SECONDS, MAX_HOOK_WAIT_SECONDS } from "../../../sdk/hooks/waits.js";
 import { sentence } from "../../../sdk/refusal.js";
 
-/** Far above what the bus takes, because the input after a call holds the tool's whole output. */
+/** This is far more than the bus takes, because the input after a call holds the tool's whole output. */
 const MAX_INPUT_BYTES = 64 * 1024 * 1024;
 const LAST_RESORT_MS = GRACE_MS + 200;
 
@@ -76,7 +76,7 @@ export async function run(args: string[]): Promise<void> {
   setTimeout(() => fail(flagFault ?? (event ? "No answer came in time" : "Its input did not end in time")), leftMs);
 
   try {
-    // Read even when the flags are wrong: the event decides what form the failure takes.
+    // The input is read even when the flags are wrong, because the event decides what form the failure takes.
     const input = await readInput();
     event = input?.hook_event_name;
     if (!settings) throw flagFault;

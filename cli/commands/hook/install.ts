@@ -21,7 +21,7 @@ export interface InstallOptions extends ConnectionOptions, Scope {
 }
 
 /** The key never goes into a settings file or a project, where it could be committed. */
-function places({ project }: Scope): { settingsPath: string; keyPath: string } {
+function pathsFor({ project }: Scope): { settingsPath: string; keyPath: string } {
   const userFolder = resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"));
   const settingsPath = project ? resolve(".claude", "settings.local.json") : join(userFolder, "settings.json");
   return { settingsPath, keyPath: join(userFolder, "escbus", `${derivedId(settingsPath)}.key`) };
@@ -49,7 +49,7 @@ function hookGroups({ url, wait, stopWait }: InstallOptions, keyPath: string): R
   };
 }
 
-function editing(path: string, edit: (settings: SettingsFile) => void): void {
+function editSettings(path: string, edit: (settings: SettingsFile) => void): void {
   try {
     edit(new SettingsFile(path));
   } catch (error) {
@@ -63,8 +63,8 @@ export function install(options: InstallOptions): void {
   if (!key.startsWith("agent:")) {
     throw new UserError("The hook needs an agent's key, since the agent can read it: add --as agent:NAME.");
   }
-  const { settingsPath, keyPath } = places(options);
-  editing(settingsPath, (settings) => {
+  const { settingsPath, keyPath } = pathsFor(options);
+  editSettings(settingsPath, (settings) => {
     if (settings.switchesHooksOff) {
       throw new UserError(
         `${settingsPath} sets disableAllHooks, so no call would be gated. Remove that setting first.`,
@@ -84,8 +84,8 @@ export function install(options: InstallOptions): void {
 }
 
 export function uninstall(scope: Scope): void {
-  const { settingsPath, keyPath } = places(scope);
-  editing(settingsPath, (settings) => {
+  const { settingsPath, keyPath } = pathsFor(scope);
+  editSettings(settingsPath, (settings) => {
     const removed = settings.removeOurs();
     if (removed > 0) settings.save();
     rmSync(keyPath, { force: true });

@@ -31,7 +31,7 @@ export class SettingsFile {
     else this.#set(["hooks", event], [group]);
   }
 
-  /** Takes out our hooks, and whatever held nothing else. Gives how many there were. */
+  /** Removes our hooks, and any group or event that this leaves empty. It returns how many hooks it removed. */
   removeOurs(): number {
     const found = Object.entries(this.#read().hooks ?? {}).flatMap(([event, groups]) =>
       groups.flatMap(({ hooks }, group) =>

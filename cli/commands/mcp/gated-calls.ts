@@ -40,7 +40,7 @@ function actionOf({ params }: CallRequest): ToolCall {
   return { tool: params.name, arguments: params.arguments ?? {} };
 }
 
-/** Each tool call, from the client's request to its outcome. */
+/** Tracks each tool call from the client's request to its outcome. */
 export class GatedCalls {
   readonly #calls = new Map<Id, Call>();
   readonly #paused: Paused[] = [];
@@ -86,7 +86,7 @@ export class GatedCalls {
     const call = this.#calls.get(reply.id ?? Number.NaN);
     if (!call) return false;
     const { request, permission } = call;
-    // The server has not been sent this call, so it has nothing to say of it.
+    // The server has not been sent this call, so a reply with this id is dropped.
     if (!permission) return true;
     this.#calls.delete(request.id);
     const result: Record<string, unknown> = Object(reply.result);
@@ -106,7 +106,7 @@ export class GatedCalls {
     return true;
   }
 
-  /** Gives whether the server may know of that request, and so should hear of its cancellation. */
+  /** Returns whether the server may know of that request, and so should hear of its cancellation. */
   cancel(id: Id): boolean {
     const call = this.#calls.get(id);
     if (!call) return true;
@@ -136,9 +136,9 @@ export class GatedCalls {
     this.#calls.clear();
   }
 
-  /** A refusal is its sentence for the model. */
+  /** Resolves to the permission, or to the text that tells the model why it was refused. */
   async #authorize(call: Call): Promise<Authorized | string> {
-    // Only the wait is cut short. Cut off from its proposal or its redemption, we could not undo what the bus did.
+    // Cancelling aborts only the wait. After an aborted proposal or redemption, we would not know what to undo.
     const waiting = new AbortController();
     const result = await authorize(
       this.#client,

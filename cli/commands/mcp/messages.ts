@@ -34,7 +34,7 @@ export interface CallRequest {
   params: z.infer<typeof CallParams>;
 }
 
-export type Reading =
+export type ParsedMessage =
   | { type: "call"; request: CallRequest }
   | { type: "other"; message: Message }
   | { type: "refused"; id?: Id | null; code: number; why: string };
@@ -49,7 +49,7 @@ function firstIssue({ issues: [issue] }: z.ZodError): string {
 }
 
 /** One message from the client. What is not understood is refused, never passed on. */
-export function readMessage(value: unknown): Reading {
+export function readMessage(value: unknown): ParsedMessage {
   const envelope = Message.safeParse(value);
   if (!envelope.success) {
     const id = Id.safeParse(Object(value).id).data ?? null;

@@ -5,7 +5,7 @@ import { visibleLine } from "../../../schemas/visible.js";
 import { Client } from "../../../sdk/client.js";
 import { messageOf } from "../../../sdk/errors.js";
 import { GatedCalls, type Peers } from "./gated-calls.js";
-import { errorReply, INVALID_REQUEST, type Message, PARSE_ERROR, type Reading, readMessage } from "./messages.js";
+import { errorReply, INVALID_REQUEST, type Message, PARSE_ERROR, type ParsedMessage, readMessage } from "./messages.js";
 import { startServer, stopServer } from "./server-process.js";
 
 /** The limit of the MCP SDKs' own stdio transports. */
@@ -40,28 +40,28 @@ function readLines(input: Readable, take: (line: string) => void, fail: (cause: 
 }
 
 /** A batch is taken apart, and each of its messages is judged, and answered, by itself. */
-function readingsOf(line: string): Reading[] {
+function parseLine(line: string): ParsedMessage[] {
   const value = parsed(line);
   if (value === undefined) return [{ type: "refused", id: null, code: PARSE_ERROR, why: "The line is not JSON." }];
   return [value].flat().map(readMessage);
 }
 
-/** The server is sent what we read, written out again, and never the client's bytes, which it might read otherwise. */
-function fromClient(reading: Reading, calls: GatedCalls, peers: Peers): void {
-  if (reading.type === "refused") {
-    const why = `escbus did not pass this on. ${reading.why}`;
+/** The server gets the parsed message and never the client's bytes, which it might parse differently than we did. */
+function fromClient(incoming: ParsedMessage, calls: GatedCalls, peers: Peers): void {
+  if (incoming.type === "refused") {
+    const why = `escbus did not pass this on. ${incoming.why}`;
     peers.warn(why);
-    if (reading.id !== undefined) peers.toClient(errorReply(reading.id, reading.code, why));
+    if (incoming.id !== undefined) peers.toClient(errorReply(incoming.id, incoming.code, why));
     return;
   }
-  const { id, method } = reading.type === "call" ? { ...reading.request, method: "tools/call" } : reading.message;
+  const { id, method } = incoming.type === "call" ? { ...incoming.request, method: "tools/call" } : incoming.message;
   if (method !== undefined && id !== undefined && id !== null && calls.has(id)) {
     const why = `The id ${JSON.stringify(id)} belongs to a call that has not ended.`;
     fromClient({ type: "refused", id: null, code: INVALID_REQUEST, why }, calls, peers);
-  } else if (reading.type === "call") {
-    void calls.begin(reading.request);
+  } else if (incoming.type === "call") {
+    void calls.begin(incoming.request);
   } else {
-    const { message } = reading;
+    const { message } = incoming;
     if (method !== "notifications/cancelled" || calls.cancel(Object(message.params).requestId)) peers.toServer(message);
   }
 }
@@ -99,7 +99,7 @@ export async function runProxy(command: readonly string[], waitMs: number): Prom
   };
 
   const takeFromClient = (line: string): void => {
-    for (const reading of ending ? [] : readingsOf(line)) fromClient(reading, calls, peers);
+    for (const incoming of ending ? [] : parseLine(line)) fromClient(incoming, calls, peers);
   };
   readLines(process.stdin, takeFromClient, end);
   readLines(server.stdout, (line) => fromServer(line, calls, peers), end);

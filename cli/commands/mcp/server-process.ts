@@ -13,7 +13,7 @@ export const IMPLEMENTATION: { name: string; version: string } = {
 
 export type ServerProcess = ChildProcessByStdio<Writable, Readable, null>;
 
-/** With our key, a server could propose and redeem as the agent. */
+/** Leaves out our variables, because with our key a server could propose and redeem as the agent. */
 export function serverEnvironment(): Record<string, string> {
   const entries = Object.entries(process.env as Record<string, string>);
   return Object.fromEntries(entries.filter(([name]) => !/^ESCBUS_/i.test(name)));
@@ -25,7 +25,7 @@ export async function startServer([program = "", ...args]: readonly string[]): P
     await once(server, "spawn");
     // A write to a server that has gone fails, and its exit is what reports that.
     server.stdin.on("error", () => {});
-    // Something that it started may hold its output open.
+    // A child of the server may keep its output open, which would delay the `close` event for ever.
     server.once("exit", () => setTimeout(() => server.stdout.destroy(), EXIT_GRACE_MS).unref());
     return server;
   } catch (error) {
@@ -34,7 +34,7 @@ export async function startServer([program = "", ...args]: readonly string[]): P
   }
 }
 
-/** MCP's order for stdio: close the input, then ask, then insist. */
+/** Follows MCP's order for stdio: close the input, then send SIGTERM, then SIGKILL. */
 export function stopServer(server: ServerProcess): void {
   server.stdin.end();
   setTimeout(() => server.kill("SIGTERM"), EXIT_GRACE_MS).unref();
