@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { escbus, ROOT } from "../support/cli.js";
@@ -12,7 +12,7 @@ function installed() {
   const folder = mkdtempSync(join(process.env.TEST_SCRATCH, "installed-"));
   const [{ files }] = JSON.parse(npm("pack", "--dry-run", "--json", "--ignore-scripts"));
   for (const { path } of files) cpSync(join(ROOT, path), join(folder, path));
-  const { dependencies } = JSON.parse(npm("pkg", "get", "dependencies", "name"));
+  const { dependencies } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   for (const name of Object.keys(dependencies)) {
     mkdirSync(join(folder, "node_modules", name, ".."), { recursive: true });
     symlinkSync(join(ROOT, "node_modules", name), join(folder, "node_modules", name));

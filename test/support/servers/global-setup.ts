@@ -9,7 +9,7 @@ import { removeFolder, scratchFolder } from "./process.js";
 export default async function setup(): Promise<() => Promise<void>> {
   const started = new Map<ServerName, Promise<Started>>();
   const failures = new Map<ServerName, string>();
-  const desk = createServer(async (request, response) => {
+  const dispatcher = createServer(async (request, response) => {
     const name = request.url?.slice(1) as ServerName;
     if (!started.has(name)) started.set(name, obtain(name));
     try {
@@ -19,13 +19,13 @@ export default async function setup(): Promise<() => Promise<void>> {
       response.writeHead(503).end((error as Error).message);
     }
   });
-  await once(desk.listen(0, "127.0.0.1"), "listening");
+  await once(dispatcher.listen(0, "127.0.0.1"), "listening");
   const scratch = await scratchFolder("run");
-  process.env.TEST_SERVER_DESK = `http://127.0.0.1:${(desk.address() as AddressInfo).port}`;
+  process.env.TEST_SERVER_DESK = `http://127.0.0.1:${(dispatcher.address() as AddressInfo).port}`;
   process.env.TEST_SCRATCH = scratch;
 
   return async () => {
-    desk.close().closeAllConnections();
+    dispatcher.close().closeAllConnections();
     await Promise.allSettled([...started.values()].map(async (server) => (await server).stop?.()));
     await removeFolder(scratch);
     for (const name of Object.keys(catalogue) as ServerName[]) {
