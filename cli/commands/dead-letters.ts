@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import { fromDeadLetter } from "../../platform/bus/dead-letters.js";
+import { WrongMode } from "../../platform/bus/mode.js";
 import { openTransport } from "../../platform/bus/storage.js";
 import type { ReceivedRecord, Transport } from "../../platform/bus/transport.js";
+import { hasTable } from "../../platform/db/migrate.js";
 import { DEAD_LETTER_TOPIC, EVENTS } from "../../schemas/events/catalogue.js";
 import { KEY_ID_HEADER } from "../../schemas/events/envelope.js";
 import { UserError } from "../../schemas/user-error.js";
@@ -14,8 +16,8 @@ interface Options {
   json?: boolean;
 }
 
-/** One record, however many services buried it. */
-interface Burial {
+/** One record, however many services refused it. */
+interface RefusedRecord {
   /** `TOPIC:PARTITION:OFFSET` of the original. */
   id: string;
   at: string;
@@ -33,23 +35,36 @@ function withTransport<Result>(dataFolder: string, use: (transport: Transport) =
   });
 }
 
+/** A move to Kafka leaves the embedded bus's dead letters in its table, where they can still be listed. */
+async function listAnywhere(options: Options): Promise<void> {
+  await withTransport(options.data, (transport) => list(transport, options)).catch((error: Error) => {
+    if (!(error instanceof WrongMode) || process.env.KAFKA_BROKERS) throw error;
+    return withStore(options.data, "read", async (db, storage) => {
+      if (!(await hasTable(db, "bus", "records"))) throw error;
+      console.error("These are from before the move to Kafka. Set KAFKA_BROKERS to list the cluster's own.");
+      const transport = await openTransport(db, storage);
+      await list(transport, options).finally(() => transport.close());
+    });
+  });
+}
+
 function idOf({ topic, position }: ReceivedRecord): string {
   return `${topic}:${position}`;
 }
 
 /** It keeps no values, so a topic of large records costs little memory. */
-async function burialsOn(transport: Transport): Promise<Burial[]> {
-  const burials = new Map<string, Burial>();
+async function refusedRecords(transport: Transport): Promise<RefusedRecord[]> {
+  const refused = new Map<string, RefusedRecord>();
   for await (const record of transport.read(DEAD_LETTER_TOPIC)) {
     const { original, at, consumer, reason } = fromDeadLetter(record);
     const id = idOf(original);
     const key_id = original.headers[KEY_ID_HEADER] ?? null;
-    const burial = burials.get(id) ?? { id, at, key_id, bytes: original.value.length, consumers: [], reasons: [] };
-    burial.consumers = [...new Set([...burial.consumers, consumer])].sort();
-    burial.reasons = [...new Set([...burial.reasons, reason])];
-    burials.set(id, burial);
+    const entry = refused.get(id) ?? { id, at, key_id, bytes: original.value.length, consumers: [], reasons: [] };
+    entry.consumers = [...new Set([...entry.consumers, consumer])].sort();
+    entry.reasons = [...new Set([...entry.reasons, reason])];
+    refused.set(id, entry);
   }
-  return [...burials.values()];
+  return [...refused.values()];
 }
 
 /** The original of each of these ids, once. */
@@ -61,34 +76,34 @@ async function* originals(transport: Transport, ids: Iterable<string>): AsyncIte
   }
 }
 
-function print(burial: Burial, json: boolean | undefined, value?: string): void {
-  const { id, at, key_id, bytes, consumers, reasons } = burial;
+function print(entry: RefusedRecord, json: boolean | undefined, value?: string): void {
+  const { id, at, key_id, bytes, consumers, reasons } = entry;
   const lines = [
     `${id}  ${at}  ${bytes} bytes, ${key_id ? `key ${key_id}` : "no key"}, refused by ${consumers.join(", ")}`,
     ...[...reasons, ...(value === undefined ? [] : [value])].map((line) => `  ${line}`),
   ];
-  console.log(json ? visibleJson({ ...burial, value }) : lines.map(visibleLine).join("\n"));
+  console.log(json ? visibleJson({ ...entry, value }) : lines.map(visibleLine).join("\n"));
 }
 
 async function list(transport: Transport, { json, values }: Options & { values?: boolean }): Promise<void> {
-  const burials = new Map((await burialsOn(transport)).map((burial) => [burial.id, burial]));
+  const refused = new Map((await refusedRecords(transport)).map((entry) => [entry.id, entry]));
   if (values) {
-    for await (const original of originals(transport, burials.keys())) {
-      print(burials.get(idOf(original)) as Burial, json, original.value.toString());
+    for await (const original of originals(transport, refused.keys())) {
+      print(refused.get(idOf(original)) as RefusedRecord, json, original.value.toString());
     }
   } else {
-    for (const burial of burials.values()) print(burial, json);
+    for (const entry of refused.values()) print(entry, json);
   }
-  console.error(`${burials.size} dead ${burials.size === 1 ? "letter" : "letters"}.`);
+  console.error(`${refused.size} dead ${refused.size === 1 ? "letter" : "letters"}.`);
 }
 
 /** Whoever may write the dead-letter topic chooses this header, so it must not name just any topic. */
-function isReplayable({ id }: Burial): boolean {
+function isReplayable({ id }: RefusedRecord): boolean {
   return Object.hasOwn(EVENTS, id.split(":")[0] ?? "") && /^[a-z-]+:\d+:\d+$/.test(id);
 }
 
 async function replay(transport: Transport, named: string[], { json }: Options): Promise<void> {
-  const known = new Set((await burialsOn(transport)).filter(isReplayable).map(({ id }) => id));
+  const known = new Set((await refusedRecords(transport)).filter(isReplayable).map(({ id }) => id));
   const unknown = named.find((id) => !known.has(id));
   if (unknown !== undefined) {
     throw new UserError(
@@ -114,7 +129,7 @@ export function register(program: Command): void {
 
   command("list", "print each refused record once, with the reasons")
     .option("--values", "print each record's value too, which may hold secrets")
-    .action((options: Options) => withTransport(options.data, (transport) => list(transport, options)));
+    .action(listAnywhere);
   command("replay", "publish records again, with their own bytes and signatures")
     .argument("[id...]", "as `list` prints them")
     .option("--all", "every dead letter")

@@ -1,5 +1,5 @@
 import { Refusal } from "../../schemas/errors.js";
-import type { Queryable } from "../db/database.js";
+import type { Database } from "../db/database.js";
 import type { ServiceHost } from "./service-host.js";
 
 /** While the bus is down, acknowledged events wait in the outbox up to this many. Then writes are refused. */
@@ -8,11 +8,11 @@ const MAX_OUTBOX_DEPTH = 1_000_000;
 /** Whether this process would serve a request now, and if not, why. */
 export class Readiness {
   phase: "starting" | "serving" | "stopping" = "starting";
-  readonly #db: Queryable;
+  readonly #db: Database;
   readonly #hosts: readonly ServiceHost[];
   readonly #joined = new Set<ServiceHost>();
 
-  constructor(db: Queryable, hosts: readonly ServiceHost[]) {
+  constructor(db: Database, hosts: readonly ServiceHost[]) {
     this.#db = db;
     this.#hosts = hosts;
   }
@@ -26,6 +26,12 @@ export class Readiness {
   async check(): Promise<{ status: string } | Refusal> {
     if (this.phase !== "serving") return new Refusal("unavailable", `The process is ${this.phase}.`);
     await this.#db.query("select 1");
+    if (!(await this.#db.takesWrites())) {
+      return new Refusal(
+        "unavailable",
+        "The database takes no writes: its disk is full or failing, or it is read-only.",
+      );
+    }
     const away = this.#hosts.filter((host) => host.subscription?.ready() === false);
     for (const host of this.#hosts) if (!away.includes(host)) this.#joined.add(host);
     // A front door that has once joined keeps answering from its database, so an outage of Kafka must not unlist it.

@@ -5,6 +5,7 @@ import type { Clock } from "../db/clock.js";
 import type { Database } from "../db/database.js";
 import { migrate } from "../db/migrate.js";
 import { kafkaSettings } from "./kafka/settings.js";
+import { claimMode, modeOf } from "./mode.js";
 import { TABLE_BUS_MIGRATIONS } from "./table-log.js";
 import { openTableTransport } from "./table-transport.js";
 import { topics } from "./topics.js";
@@ -29,18 +30,18 @@ export async function openDatabase({ env, dataFolder, log }: StorageOptions): Pr
   }
   if (!url) return (await import("../db/pglite.js")).openPglite(join(dataFolder, "db"), { log });
 
-  const { openPostgres, lockDatabase } = await import("../db/postgres.js");
-  if (env.KAFKA_BROKERS) return openPostgres(url, { log });
-  const unlock = await lockDatabase(url, () => {
-    log.fatal("the lock on the database was lost, so another process may have it now; start escbus again");
-    process.exit(1);
-  });
+  const { openPostgres, openPostgresAlone } = await import("../db/postgres.js");
+  const db = env.KAFKA_BROKERS
+    ? await openPostgres(url, { log })
+    : await openPostgresAlone(url, log, () => {
+        log.fatal("another escbus took this database while the connection to it was down, so this one stops");
+        process.exit(1);
+      });
   try {
-    const db = await openPostgres(url, { log });
-    const close = db.close.bind(db);
-    return Object.assign(db, { close: () => close().finally(unlock) });
+    await claimMode(db, modeOf(env));
+    return db;
   } catch (error) {
-    await unlock();
+    await db.close();
     throw error;
   }
 }

@@ -3,14 +3,14 @@ import { KEY_ID_HEADER } from "../../schemas/events/envelope.js";
 import { SERVICE_NAMES } from "../../schemas/roles.js";
 import { UserError } from "../../schemas/user-error.js";
 import type { Queryable, Transaction } from "../db/database.js";
+import { hasTable } from "../db/migrate.js";
 
 const UNHANDLED = `topic <> '${DEAD_LETTER_TOPIC}' and seq > (
   select min(coalesce(seq, 0)) from unnest($1::text[]) as consumer left join bus.cursors using (consumer))`;
 
 /** How many records of the embedded bus some service has yet to read. */
 export async function unhandledRecords(db: Queryable): Promise<number> {
-  const tables = await db.query("select from pg_tables where schemaname = 'bus' and tablename = 'records'");
-  if (tables.length === 0) return 0;
+  if (!(await hasTable(db, "bus", "records"))) return 0;
   const [row] = await db.query<{ count: number }>(`select count(*) from bus.records where ${UNHANDLED}`, [
     SERVICE_NAMES,
   ]);

@@ -31,27 +31,29 @@ export class TableLog {
   static readonly PAGE = 1000;
 
   /** The number of the last stored record. */
-  end: number;
+  end = 0;
   /** Appends take turns, so a reader never passes a number that is stored later. */
   readonly append = batched((batches: (readonly BusRecord[])[]) => this.#store(batches));
   readonly #db: Database;
-  #lastNumbered: number;
+  #lastNumbered = 0;
   #tail: Entry[] = [];
   #tailBytes = 0;
-  #tailAfter: number;
+  #tailAfter = 0;
+  #timesLocked: number | undefined;
 
-  private constructor(db: Database, end: number) {
+  private constructor(db: Database) {
     this.#db = db;
-    this.end = end;
-    this.#lastNumbered = end;
-    this.#tailAfter = end;
   }
 
   static async open(db: Database): Promise<TableLog> {
-    const [row] = await db.query<{ last: number }>(
-      "select greatest((select max(seq) from bus.records), (select max(seq) from bus.cursors), 0) as last",
-    );
-    return new TableLog(db, row?.last ?? 0);
+    const log = new TableLog(db);
+    await log.#load();
+    return log;
+  }
+
+  /** Picks up what another process appended while this one was without the database's lock. */
+  async refresh(): Promise<void> {
+    if (this.#isStale()) await this.append([]);
   }
 
   /** The next records of these topics, and the cursor that follows them. */
@@ -77,7 +79,25 @@ export class TableLog {
     return { records, upTo: records.at(-1)?.seq ?? end };
   }
 
+  #isStale(): boolean {
+    return this.#timesLocked !== this.#db.timesLocked?.();
+  }
+
+  async #load(): Promise<void> {
+    const timesLocked = this.#db.timesLocked?.();
+    const [row] = await this.#db.query<{ last: number }>(
+      "select greatest((select max(seq) from bus.records), (select max(seq) from bus.cursors), 0) as last",
+    );
+    this.end = Math.max(this.end, row?.last ?? 0);
+    this.#lastNumbered = Math.max(this.#lastNumbered, this.end);
+    this.#tail = [];
+    this.#tailBytes = 0;
+    this.#tailAfter = this.end;
+    this.#timesLocked = timesLocked;
+  }
+
   async #store(batches: (readonly BusRecord[])[]): Promise<undefined[]> {
+    if (this.#isStale()) await this.#load();
     const entries = batches.flat().map((record): Entry => {
       const seq = ++this.#lastNumbered;
       return { ...record, seq, position: `0:${seq}` };

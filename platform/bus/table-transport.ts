@@ -49,6 +49,7 @@ class TableTransport implements Transport {
     const poller = new Poller(
       lingerMs ?? RETRY_MS,
       async () => {
+        await this.#records.refresh();
         if (cursor() >= this.#records.end) return false;
         const { records, upTo } = await this.#records.after(cursor(), topics);
         if (records.length > 0) await handle(records);

@@ -27,8 +27,17 @@ export interface Database extends Queryable {
   notify(channel: string, payload: string): void;
   /** `onPayload` gets null after a lost connection, when notifications may have been missed. */
   listen(channel: string, onPayload: (payload: string | null) => void): Promise<void>;
+  /** False from a write that failed, as on a full disk, until a trial write succeeds. */
+  takesWrites(): Promise<boolean>;
+  /** Only an embedded bus on PostgreSQL has this. Once it has grown, another process may have written meanwhile. */
+  timesLocked?(): number;
   close(): Promise<void>;
 }
 
 /** The database did not answer, or could not write: the same work may succeed later. Any other error is the work's own. */
 export class DatabaseUnavailable extends Error {}
+
+/** The server's error code behind a `DatabaseUnavailable`. */
+export function sqlState(error: unknown): string | undefined {
+  return ((error as Error).cause as { code?: string } | undefined)?.code;
+}

@@ -10,9 +10,12 @@ export interface Migrations {
   scripts: readonly string[];
 }
 
+export async function hasTable(db: Queryable, schema: string, table: string): Promise<boolean> {
+  return (await db.query("select from pg_tables where schemaname = $1 and tablename = $2", [schema, table])).length > 0;
+}
+
 export async function storedVersion(db: Queryable, { schema, series }: Migrations): Promise<number> {
-  const tables = await db.query("select from pg_tables where schemaname = $1 and tablename = 'versions'", [schema]);
-  if (tables.length === 0) return 0;
+  if (!(await hasTable(db, schema, "versions"))) return 0;
   const [row] = await db.query<{ version: number }>(`select version from "${schema}".versions where series = $1`, [
     series,
   ]);

@@ -97,6 +97,7 @@ async function openFolder(path: string, log: Logger): Promise<Database> {
       used = true;
       return pool.transaction(work, options);
     },
+    takesWrites: pool.takesWrites,
     notify() {},
     async listen() {},
     close: () => (closing ??= close()),

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import { Connection, unavailable } from "./connection.js";
 import { type Database, DatabaseUnavailable } from "./database.js";
 import { runTransaction } from "./transaction.js";
+import { WriteCheck } from "./write-check.js";
 
 const MAX_WAITING = 10_000;
 const INT8_ARRAY = 1016;
@@ -28,7 +29,7 @@ export interface PoolOptions {
   silenceLimitMs?: number;
 }
 
-export interface Pool extends Pick<Database, "query" | "transaction" | "close"> {
+export interface Pool extends Pick<Database, "query" | "transaction" | "takesWrites" | "close"> {
   withConnection<Result>(use: (connection: Connection) => Promise<Result>): Promise<Result>;
 }
 
@@ -47,6 +48,7 @@ export function createPool({ log, config, setup, silenceLimitMs }: PoolOptions):
   });
   // pg hangs the whole client on this error, so only its message is logged.
   pool.on("error", (error) => log.warn({ reason: error.message }, "An idle database connection was lost"));
+  const writeCheck = new WriteCheck((text) => withConnection((connection) => connection.ask(text)));
   let closing: Promise<void> | undefined;
 
   function acquire(): Promise<pg.PoolClient> {
@@ -64,6 +66,9 @@ export function createPool({ log, config, setup, silenceLimitMs }: PoolOptions):
     const connection = connections.get(client) as Connection;
     try {
       return await use(connection);
+    } catch (error) {
+      writeCheck.noteFailure(error);
+      throw error;
     } finally {
       client.release(connection.broken);
     }
@@ -73,6 +78,7 @@ export function createPool({ log, config, setup, silenceLimitMs }: PoolOptions):
     withConnection,
     query: async (text, params = []) => (await withConnection((connection) => connection.ask(text, params))).rows,
     transaction: (work, options) => withConnection((connection) => runTransaction(connection, work, options)),
+    takesWrites: () => writeCheck.passes(),
     close: () => (closing ??= pool.end()),
   };
 }

@@ -21,6 +21,7 @@ export function clientConfig(url: string): pg.ClientConfig {
 
 /** Says why a first connection failed, without the password. */
 export function explainRefusal(url: string, failure: unknown): UserError {
+  if (failure instanceof UserError) return failure;
   const error = (failure instanceof DatabaseUnavailable ? failure.cause : failure) as NodeJS.ErrnoException;
   if (error.code === "ERR_INVALID_URL" || error instanceof URIError) {
     return new UserError("DATABASE_URL is not a valid URL: percent-encode any / ? # or % in its password.");
@@ -49,7 +50,7 @@ export interface Session {
 }
 
 /** A connection outside the pool, for state that lives in a session. It is pinged, since a silent loss would go unseen. */
-export async function openSession(url: string, onLost: () => void): Promise<Session> {
+export async function openSession(url: string, onLost?: () => void): Promise<Session> {
   const client = new pg.Client({ ...clientConfig(url), pipeline: true });
   await client.connect();
   const connection = new Connection(client, PING_LIMIT_MS);
@@ -57,7 +58,7 @@ export async function openSession(url: string, onLost: () => void): Promise<Sess
   const ping = setInterval(() => connection.ask("select").catch(() => {}), PING_INTERVAL_MS).unref();
   client.once("end", () => {
     clearInterval(ping);
-    if (!closed) onLost();
+    if (!closed) onLost?.();
   });
   return {
     client,

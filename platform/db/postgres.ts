@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { UserError } from "../../schemas/user-error.js";
 import type { Database } from "./database.js";
+import { withEmbeddedLock } from "./embedded-lock.js";
 import { createPool, type Pool, SESSION_SETTINGS } from "./pool.js";
+import { checkServer } from "./postgres-checks.js";
 import { Listener } from "./postgres-listener.js";
 import { clientConfig, explainRefusal, openSession } from "./postgres-session.js";
 
 const SILENCE_LIMIT_MS = 15_000;
 const MAX_UNSENT_NOTIFICATIONS = 10_000;
 const NOTIFY_GAP_MS = 20;
-const EMBEDDED_LOCK = "hashtextextended('escbus embedded mode', 0)";
 
 /**
  * A frozen replica loses its locks after 8 s. A statement may outwait that, and ends on the server just before we would
@@ -57,6 +57,7 @@ export async function openPostgres(
   url: string,
   { log, maxConnections = 16 }: { log: Logger; maxConnections?: number },
 ): Promise<Database> {
+  await checkServer(url);
   const pool = createPool({
     log,
     // A connection is worth keeping for the statements that it has prepared.
@@ -64,19 +65,14 @@ export async function openPostgres(
     setup: SETUP,
     silenceLimitMs: SILENCE_LIMIT_MS,
   });
-  const [server] = await pool.query<{ server_encoding: string }>("show server_encoding").catch((error) => {
+  await pool.query("select").catch((error) => {
     throw explainRefusal(url, error);
   });
-  if (server?.server_encoding !== "UTF8") {
-    await pool.close();
-    throw new UserError(
-      `The database has the encoding ${server?.server_encoding}, which can't hold every text: set DATABASE_URL to one created with ENCODING 'UTF8'.`,
-    );
-  }
   const listener = new Listener(url, log);
   return {
     query: pool.query,
     transaction: pool.transaction,
+    takesWrites: pool.takesWrites,
     notify: notifier(pool, log),
     listen: (channel, onPayload) => listener.listen(channel, onPayload),
     async close() {
@@ -85,25 +81,13 @@ export async function openPostgres(
   };
 }
 
-/** Keeps a second embedded bus off this database. After `onLost` another may have it, and the caller must stop. */
-export async function lockDatabase(url: string, onLost: () => void): Promise<() => Promise<void>> {
-  let held = false;
-  const session = await openSession(url, () => held && onLost()).catch((error) => {
-    throw error instanceof UserError ? error : explainRefusal(url, error);
-  });
+/** Opens the database for this process alone. `onTaken` is called if another process gets it during an outage. */
+export async function openPostgresAlone(url: string, log: Logger, onTaken: () => void): Promise<Database> {
+  const db = await openPostgres(url, { log });
   try {
-    // The server needs a moment to see that a killed holder is gone, and keepalives to see that its machine is.
-    await session.connection.ask(`set lock_timeout = '1s';
-      set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3;
-      select pg_advisory_lock(${EMBEDDED_LOCK})`);
+    return await withEmbeddedLock(db, { log, onTaken, connect: (onLost) => openSession(url, onLost) });
   } catch (error) {
-    await session.close();
-    if (((error as Error).cause as NodeJS.ErrnoException | undefined)?.code !== "55P03")
-      throw explainRefusal(url, error);
-    throw new UserError(
-      "Another escbus is already serving this database: stop it, or set KAFKA_BROKERS on both to run them as a cluster.",
-    );
+    await db.close();
+    throw explainRefusal(url, error);
   }
-  held = true;
-  return session.close;
 }

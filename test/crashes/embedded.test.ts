@@ -52,15 +52,24 @@ describe("the embedded bus", { timeout: 480_000 }, () => {
       await acknowledgeMore(world, 30);
 
       await run("prlimit", [`--pid=${server.pid}`, "--fsize=0:"]);
+      const readiness = async () => (await fetch(`${url}/readyz`)).status;
+      let readyWhileFull;
       const refused = await Promise.all([
         agent.post("/v1/proposals", payment("during", 10)),
         agent.redeem(permitted.state, permitted.trace.proposal.action),
-      ]).finally(() => run("prlimit", [`--pid=${server.pid}`, "--fsize=unlimited:"]).finally(() => load.finish()));
+      ])
+        .then(async (answers) => {
+          readyWhileFull = await readiness();
+          return answers;
+        })
+        .finally(() => run("prlimit", [`--pid=${server.pid}`, "--fsize=unlimited:"]).finally(() => load.finish()));
 
       expect(refused.map(({ status, body, headers }) => [status, body.code, headers.has("retry-after")])).toEqual([
         [503, "unavailable", true],
         [503, "unavailable", true],
       ]);
+      expect(readyWhileFull).toBe(503);
+      await expect.poll(readiness).toBe(200);
       expect(await permitted.redeem("executor:one", permitted.trace.proposal.action)).toMatch(/^grt_/);
       expect(await violations()).toEqual([]);
     },

@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { describe, it, vi } from "vitest";
 import { DatabaseUnavailable } from "../../platform/db/database.js";
-import { lockDatabase, openPostgres } from "../../platform/db/postgres.js";
+import { openPostgres, openPostgresAlone } from "../../platform/db/postgres.js";
 import { UserError } from "../../schemas/user-error.js";
 import { openDatabase } from "../support/database.js";
 import { available, freePort, freshDatabaseUrl, startPostgres } from "../support/servers/index.js";
@@ -109,17 +109,34 @@ describe.skipIf(!available("postgres")).concurrent("PostgreSQL", () => {
     await context.expect.poll(() => heard).toEqual(["it's one", null, "two"]);
   });
 
-  it("gives the embedded bus's lock to one process at a time, and tells it of a loss", async (context) => {
+  it("gives the embedded bus's lock to one process at a time, and takes it again after a loss", async (context) => {
     const url = await freshDatabaseUrl();
     const relay = await relayed(context, url);
-    const [first, second] = [vi.fn(), vi.fn()];
-    await lockDatabase(relay.url, first);
-    await context.expect(lockDatabase(url, second)).rejects.toThrow(/^Another escbus is already serving this database/);
+    const onTaken = vi.fn();
+    const first = await openPostgresAlone(relay.url, log, onTaken);
+    const second = () => openPostgresAlone(url, log, onTaken);
+    await context.expect(second()).rejects.toThrow(/^Another escbus is already serving this database/);
     relay.cut();
-    await context.expect.poll(() => first.mock.calls.length).toBe(1);
-    await (await lockDatabase(url, second))();
-    await (await lockDatabase(url, second))();
-    context.expect(second).not.toHaveBeenCalled();
+    await context.expect.poll(first.timesLocked).toBe(2);
+    await context.expect(second()).rejects.toThrow(/^Another escbus is already serving this database/);
+    await first.close();
+    await (await second()).close();
+    context.expect(onTaken).not.toHaveBeenCalled();
+  });
+
+  it("does no work without that lock, and says so if another process has taken it", async (context) => {
+    const url = await freshDatabaseUrl();
+    const relay = await relayed(context, url);
+    const onTaken = vi.fn();
+    const first = await openPostgresAlone(relay.url, log, onTaken);
+    context.onTestFinished(first.close);
+    relay.losesReply = () => true;
+    relay.cut();
+    const second = await openPostgresAlone(url, log, vi.fn());
+    context.onTestFinished(second.close);
+    relay.losesReply = () => false;
+    await context.expect.poll(() => onTaken.mock.calls.length).toBe(1);
+    await context.expect(first.query("select")).rejects.toThrow("The lock on the database was lost.");
   });
 
   it("names the cause when it can't connect, and never the password", async ({ expect }) => {

@@ -1,4 +1,5 @@
 import { kafkaSettings } from "../../../platform/bus/kafka/settings.js";
+import { checkMode, modeOf } from "../../../platform/bus/mode.js";
 import { unhandledRecords } from "../../../platform/bus/table-handover.js";
 import { migrationsOf } from "../../../platform/bus/tables.js";
 import { topics } from "../../../platform/bus/topics.js";
@@ -33,6 +34,7 @@ async function inspect(db: Database, env: NodeJS.ProcessEnv): ReturnType<Check> 
   if (server?.fsync !== "on") {
     throw new UserError(`${name} has fsync off, so a power cut can lose decisions: set fsync = on in postgresql.conf.`);
   }
+  if (env.DATABASE_URL) await checkMode(db, modeOf(env));
   const behind = await schemasBehind(db);
   const stranded = env.KAFKA_BROKERS ? await unhandledRecords(db) : 0;
   if (stranded > 0) {

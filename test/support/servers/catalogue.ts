@@ -68,6 +68,7 @@ const sources = {
   },
   chromium: installed("TEST_CHROMIUM", "Chromium", "chromium", "chromium-browser", "google-chrome"),
   nginx: installed("TEST_NGINX", "nginx", "nginx"),
+  pgbouncer: installed("TEST_PGBOUNCER", "PgBouncer", "pgbouncer"),
   python: fetched("TEST_PYTHON", "Python 3", programs.pythonEnvironment, "bin/python"),
   compose: fetched("TEST_COMPOSE", "micromamba", programs.composeProgram, "bin/docker-compose"),
   // For tests that start servers of their own, to kill or to configure them.

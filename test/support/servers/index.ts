@@ -47,6 +47,7 @@ function first(name: ServerName): (context?: Skippable) => Promise<string> {
 export const kafkaBrokers = first("kafka");
 export const registryUrl = first("registry");
 export const chromiumPath = first("chromium");
+export const pgbouncerPath = first("pgbouncer");
 export const composePath = first("compose");
 /** A Python that has confluent-kafka and schemathesis. */
 export const pythonPath = first("python");

@@ -6,7 +6,7 @@ import pg from "pg";
 import { freePort, launch, removeFolder, type ServerProcess, scratchFolder } from "./process.js";
 import { isRoot, postgresql, run } from "./programs.js";
 
-const NOBODY = 65534;
+export const NOBODY = 65534;
 
 export interface PostgresServer extends ServerProcess {
   /** A superuser's, to the database `postgres`. */
