@@ -49,7 +49,7 @@ const rush: Errand = async (world, random, id) => {
 
 const step: Errand = async (world, random, id) => {
   const fields = { unit: "unit", from: "small", to: "large", reason: "stalled" };
-  if (world.producer && random.percent(30)) {
+  if (world.kafka && random.percent(30)) {
     await produce(world, "worker", "worker-stepped", id, { run: id, ...fields });
   } else {
     const { code } = await world.client.call({

@@ -1,14 +1,12 @@
 import { rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import pRetry from "p-retry";
-import { Link } from "../../platform/bus/kafka/link.js";
-import { EVENT_NAMES } from "../../schemas/events/catalogue.js";
 import type { ServiceName } from "../../schemas/roles.js";
 import type { Relay } from "../support/servers/relay.js";
 import type { Client } from "./client.js";
 import { type Fleet, type Replica, revive } from "./fleet.js";
 import { CAPS, writeConfiguration } from "./mandate.js";
+import { rewindGroups } from "./offsets.js";
 import type { Fault, Kind } from "./plan.js";
 import { Random } from "./random.js";
 import type { Servers } from "./servers.js";
@@ -57,26 +55,6 @@ async function tamper(stage: Stage, fault: Fault, settings: Partial<Relay>): Pro
 async function whileFrozen(pid: number, meanwhile: Promise<unknown>): Promise<undefined> {
   process.kill(pid, "SIGSTOP");
   await meanwhile.finally(() => process.kill(pid, "SIGCONT"));
-}
-
-/** Kafka takes this only from outside a group that has no members. */
-async function commitZero({ servers, fleet }: Stage, service: string): Promise<void> {
-  const groupId = fleet.topicPrefix + service;
-  const names = EVENT_NAMES.map((name) => fleet.topicPrefix + name);
-  const link = new Link({ brokers: servers.kafka.brokers.split(",") });
-  try {
-    const cluster = await link.cluster(names);
-    const topics = names.map((topic) => ({
-      topic,
-      partitions: cluster
-        .findTopicPartitionMetadata(topic)
-        .map(({ partitionId }) => ({ partition: partitionId, offset: "0" })),
-    }));
-    const coordinator = await link.within(cluster.findGroupCoordinator({ groupId }));
-    await link.within(coordinator.offsetCommit({ groupId, groupGenerationId: -1, memberId: "", topics }));
-  } finally {
-    link.close();
-  }
 }
 
 async function mandateInForce({ client }: Stage, accept: (id: string) => boolean): Promise<string> {
@@ -142,7 +120,7 @@ const FAULTS: Record<Kind, (stage: Stage, fault: Fault) => Promise<Aftermath | u
   async "offsets rewound"(stage, { service }) {
     const replicas = replicasOf(stage, service);
     await Promise.all(replicas.map((replica) => replica.process.kill("SIGTERM")));
-    await pRetry(() => commitZero(stage, service), { retries: 120, minTimeout: 100, maxTimeout: 500 });
+    await rewindGroups(stage.servers, stage.fleet, [service]);
     const endedAt = Date.now();
     await Promise.all(replicas.map(revive));
     return { endedAt };

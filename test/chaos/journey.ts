@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { decodeJwt } from "jose";
 import pRetry from "p-retry";
-import type { Producer } from "../../platform/bus/kafka/producer.js";
 import { signedRecord } from "../../platform/bus/records.js";
+import type { Transport } from "../../platform/bus/transport.js";
 import type { ProposalState } from "../../schemas/state.js";
 import { type Answer, type Call, type Client, GaveUp } from "./client.js";
 import type { Action, Grant, Proposal, Redemption, Seen, Trace, Vote } from "./history.js";
@@ -13,7 +13,7 @@ export interface World {
   /** How long a journey may take before it counts as stuck. */
   patienceMs: number;
   /** Without it, everything goes by HTTP. */
-  producer?: Producer;
+  kafka?: Transport;
 }
 
 const found = ({ code }: Answer<unknown>): boolean => code !== "not_found";
@@ -27,7 +27,7 @@ export async function produce(world: World, agent: string, topic: string, id: st
     key: agent,
     value: Buffer.from(JSON.stringify(event)),
   });
-  await pRetry(() => world.producer?.send([record]), { maxRetryTime: world.patienceMs, maxTimeout: 1000 });
+  await pRetry(() => world.kafka?.publish([record]), { maxRetryTime: world.patienceMs, maxTimeout: 1000 });
 }
 
 /** One proposal on its way. Each request and each answer goes into its trace. */
@@ -60,7 +60,7 @@ export class Journey {
 
   async propose(throughKafka = false): Promise<void> {
     const { agent, proposal } = this.trace;
-    if (!throughKafka || !this.#world.producer) return this.#ask("", proposal);
+    if (!throughKafka || !this.#world.kafka) return this.#ask("", proposal);
     await produce(this.#world, agent, "action-proposed", randomUUID(), proposal);
     this.trace.acknowledged = true;
     await this.#ask(`/${proposal.id}`);

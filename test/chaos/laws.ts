@@ -1,4 +1,4 @@
-import { groupBy } from "../../platform/bus/kafka/partitions.js";
+import { groupBy } from "./group-by.js";
 import { type Audited, digestOf, type History, type Sighting, type Trace } from "./history.js";
 import { hasConcern, mandateSays, reviewsOf, TIPS_A_RECIPIENT } from "./mandate.js";
 

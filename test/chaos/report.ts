@@ -1,5 +1,5 @@
 import { median } from "simple-statistics";
-import { groupBy } from "../../platform/bus/kafka/partitions.js";
+import { groupBy } from "./group-by.js";
 import { LAWS, type Violation } from "./laws.js";
 import { KINDS } from "./plan.js";
 import type { Result } from "./run.js";

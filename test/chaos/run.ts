@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { pino } from "pino";
 import { fromDeadLetter } from "../../platform/bus/dead-letters.js";
-import { Producer } from "../../platform/bus/kafka/producer.js";
-import { readTopic } from "../../platform/bus/kafka/read-topic.js";
+import { type KafkaSettings, kafkaSettings } from "../../platform/bus/kafka/settings.js";
+import { openKafka } from "../../platform/bus/kafka/transport.js";
+import { topics } from "../../platform/bus/topics.js";
 import { removeFolder, scratchFolder } from "../support/servers/process.js";
 import { Client } from "./client.js";
 import { gather, settle } from "./evidence.js";
@@ -72,9 +74,10 @@ export async function runChaos(servers: Servers, options: RunOptions): Promise<R
   const { plans, proposals, patienceMs, sabotage, say } = options;
   const folder = await scratchFolder("chaos");
   const fleet = await startFleet(servers, await copyProduct(folder, sabotage), folder, options.together);
-  const kafka = { brokers: servers.kafka.brokers.split(","), topicPrefix: fleet.topicPrefix, partitions: 0 };
-  const [client, producer] = [new Client(fleet.doors), new Producer(kafka, fleet.topicPrefix)];
-  const world: World = { client, producer, patienceMs, seen: { traces: [], steps: [], troubles: [] } };
+  const settings = kafkaSettings({ KAFKA_BROKERS: servers.kafka.brokers, KAFKA_TOPIC_PREFIX: fleet.topicPrefix });
+  const kafka = await openKafka(settings as KafkaSettings, { topics: topics(), log: pino({ enabled: false }) });
+  const client = new Client(fleet.doors);
+  const world: World = { client, kafka, patienceMs, seen: { traces: [], steps: [], troubles: [] } };
   const { traces, troubles } = world.seen;
   const urls = fleet.replicas.map(({ url }) => url);
   let keepLogs = !sabotage;
@@ -91,7 +94,7 @@ export async function runChaos(servers: Servers, options: RunOptions): Promise<R
     }
     say(`the load has ended after ${traces.length} proposals; checking`);
     if (!(await settle(urls, patienceMs))) troubles.push("a lag or an outbox never emptied");
-    for await (const record of readTopic(kafka, "dead-letter")) {
+    for await (const record of kafka.read("dead-letter")) {
       const { consumer, original, reason } = fromDeadLetter(record);
       troubles.push(`${consumer} made a dead letter of ${original.topic}: ${reason}`);
     }
@@ -101,7 +104,7 @@ export async function runChaos(servers: Servers, options: RunOptions): Promise<R
     return { history, violations, recoveries, folder };
   } finally {
     client.close();
-    await Promise.all([producer.close(), fleet.stop()]);
+    await Promise.all([kafka.close(), fleet.stop()]);
     if (!keepLogs) await removeFolder(folder);
   }
 }
