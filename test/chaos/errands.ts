@@ -50,7 +50,7 @@ const rush: Errand = async (world, random, id) => {
 const step: Errand = async (world, random, id) => {
   const fields = { unit: "unit", from: "small", to: "large", reason: "stalled" };
   if (world.kafka && random.percent(30)) {
-    await produce(world, "worker", "worker-stepped", id, { run: id, ...fields });
+    await produce(world, "agent:worker", "worker-stepped", id, { run: id, ...fields });
   } else {
     const { code } = await world.client.call({
       door: "gate",

@@ -32,10 +32,10 @@ export async function settle(urls: readonly string[], patienceMs: number, quietM
 function audited(line: string): Audited | undefined {
   const { name, event } = JSON.parse(line);
   if (!event) return undefined;
-  const { id, source } = event;
+  const { id, source, time } = event;
   const data = name === "escalation-routed" ? { ...event.data.escalation, at: event.data.expires_at } : event.data;
   return {
-    ...{ name, id, source },
+    ...{ name, id, source, time },
     agent: data.agent,
     proposalId: data.proposal_id ?? data.proposal?.id,
     digest: data.digest,

@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ServiceName } from "../../schemas/roles.js";
 import type { Relay } from "../support/servers/relay.js";
-import type { Client } from "./client.js";
 import { type Fleet, type Replica, revive } from "./fleet.js";
+import { actHostile } from "./hostile-agent.js";
+import type { World } from "./journey.js";
 import { CAPS, writeConfiguration } from "./mandate.js";
 import { rewindGroups } from "./offsets.js";
 import type { Fault, Kind } from "./plan.js";
 import { Random } from "./random.js";
+import { restoreDatabase } from "./restore.js";
 import type { Servers } from "./servers.js";
 
 const CLOCK_ERRORS_MS = [3_600_000, -3_600_000, 86_400_000, -86_400_000];
@@ -18,7 +20,7 @@ const REPLIES_LOST_PERCENT = 20;
 export interface Stage {
   servers: Servers;
   fleet: Fleet;
-  client: Client;
+  world: World;
 }
 
 export interface Aftermath {
@@ -57,8 +59,8 @@ async function whileFrozen(pid: number, meanwhile: Promise<unknown>): Promise<un
   await meanwhile.finally(() => process.kill(pid, "SIGCONT"));
 }
 
-async function mandateInForce({ client }: Stage, accept: (id: string) => boolean): Promise<string> {
-  const { body } = await client.call<{ mandate: { id: string } }>({
+async function mandateInForce({ world }: Stage, accept: (id: string) => boolean): Promise<string> {
+  const { body } = await world.client.call<{ mandate: { id: string } }>({
     door: "gate",
     as: "agent:shop-1",
     path: "/v1/check",
@@ -140,6 +142,11 @@ const FAULTS: Record<Kind, (stage: Stage, fault: Fault) => Promise<Aftermath | u
     writeConfiguration(stage.fleet.configPath, cap);
     await mandateInForce(stage, (id) => id === `up-to-${cap}`);
   },
+
+  "hostile agent": (stage, { which, lastsMs }) =>
+    actHostile(stage.world, nth(replicasOf(stage, "gate"), which), lastsMs),
+
+  "database restored": (stage, { lastsMs }) => restoreDatabase(stage, lastsMs),
 };
 
 async function setClockError({ folder }: Replica, errorMs: number): Promise<void> {

@@ -28,6 +28,10 @@ export interface Fleet {
   doors: Record<Door, string[]>;
   configPath: string;
   topicPrefix: string;
+  database: string;
+  backupPath: string;
+  /** Runs a command in the services' environment. */
+  escbus(...args: string[]): Promise<unknown>;
   stop(): Promise<void>;
 }
 
@@ -57,7 +61,8 @@ export async function startFleet(servers: Servers, escbus: string, root: string,
     SCHEMA_REGISTRY_URL: servers.registry?.url,
     SMTP_URL: servers.mail.smtpUrl,
   };
-  await run(process.execPath, [escbus, "provision"], { env, cwd: root });
+  const command = (...args: string[]): Promise<unknown> => run(process.execPath, [escbus, ...args], { env, cwd: root });
+  await command("provision");
 
   async function startReplica(services: readonly ServiceName[], index: number): Promise<Replica> {
     const folder = join(root, `${index + 1}-${services.join("-")}`);
@@ -80,6 +85,9 @@ export async function startFleet(servers: Servers, escbus: string, root: string,
     replicas.filter(({ services }) => services.includes(name)).map(({ relay }) => new URL(relay.url).origin);
   return {
     ...{ replicas, configPath, topicPrefix },
+    database: pathname.slice(1),
+    backupPath: join(root, "backup.jsonl"),
+    escbus: command,
     doors: {
       gate: door("gate"),
       authorization: door("authorization"),

@@ -14,14 +14,20 @@ describe("a seed's plan", () => {
   });
 
   it("has every kind of fault before any repeats, and ends with three at once on three services", () => {
-    const plan = planOf(1, 12, kindsFor(false));
+    const plan = planOf(1, 14, kindsFor(false));
     expect(
       plan
         .flat()
         .map(({ kind }) => kind)
         .sort(),
     ).toEqual(Object.keys(KINDS).sort());
-    expect(plan.map((step) => new Set(step.map(({ service }) => service)).size)).toEqual([...Array(9).fill(1), 3]);
+    expect(plan.map((step) => new Set(step.map(({ service }) => service)).size)).toEqual([...Array(11).fill(1), 3]);
+  });
+
+  it("never has a restore together with another fault", () => {
+    const steps = Array.from({ length: 50 }, (_, seed) => planOf(seed, 10, kindsFor(false))).flat();
+    const restores = steps.filter((step) => step.some(({ kind }) => kind === "database restored"));
+    expect(new Set(restores.map((step) => step.length))).toEqual(new Set([1]));
   });
 });
 

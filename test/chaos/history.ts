@@ -20,6 +20,7 @@ export interface Grant {
   sub: string;
   digest: string;
   approvers: string[];
+  iat: number;
   exp: number;
 }
 
@@ -66,6 +67,8 @@ export interface Trace {
   votes: Vote[];
   redemptions: Redemption[];
   outcomeAcknowledged?: boolean;
+  /** The status that each side gave after a restore, for a proposal that had ended before it. */
+  afterRestore?: { agent: string; reviewer?: string };
 }
 
 /** An event of the audit export, with only what the laws ask about. */
@@ -73,6 +76,7 @@ export interface Audited {
   name: string;
   id: string;
   source: string;
+  time?: string;
   agent?: string;
   proposalId?: string;
   digest?: string;
@@ -83,12 +87,19 @@ export interface Audited {
   at?: string;
 }
 
+export interface Restore {
+  backedUpAt: number;
+  /** No process ran at this time. */
+  restoredAt: number;
+}
+
 export interface Seen {
   traces: Trace[];
   /** The ids of the worker steps that were acknowledged. */
   steps: string[];
   /** Work that was given up, and answers that no request should get. */
   troubles: string[];
+  restores?: Restore[];
 }
 
 export interface History extends Seen {

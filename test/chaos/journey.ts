@@ -14,17 +14,18 @@ export interface World {
   patienceMs: number;
   /** Without it, everything goes by HTTP. */
   kafka?: Transport;
+  /** If given, every journey is added, so that a fault can ask about it again. */
+  journeys?: Journey[];
 }
 
 const found = ({ code }: Answer<unknown>): boolean => code !== "not_found";
 
-/** Writes an agent's event to Kafka, again and again until Kafka acknowledges it. */
-export async function produce(world: World, agent: string, topic: string, id: string, data: object): Promise<void> {
-  const source = `agent:${agent}`;
+/** Writes an outsider's event to Kafka, again and again until Kafka acknowledges it. */
+export async function produce(world: World, source: string, topic: string, id: string, data: object): Promise<void> {
   const event = { specversion: "1.0", id, source, type: `escbus.${topic}.v1`, time: new Date().toISOString(), data };
   const record = signedRecord(world.client.key(source), {
     topic,
-    key: agent,
+    key: source,
     value: Buffer.from(JSON.stringify(event)),
   });
   await pRetry(() => world.kafka?.publish([record]), { maxRetryTime: world.patienceMs, maxTimeout: 1000 });
@@ -48,6 +49,7 @@ export class Journey {
       redemptions: [],
     };
     world.seen.traces.push(this.trace);
+    world.journeys?.push(this);
   }
 
   get state(): ProposalState {
@@ -61,7 +63,7 @@ export class Journey {
   async propose(throughKafka = false): Promise<void> {
     const { agent, proposal } = this.trace;
     if (!throughKafka || !this.#world.kafka) return this.#ask("", proposal);
-    await produce(this.#world, agent, "action-proposed", randomUUID(), proposal);
+    await produce(this.#world, `agent:${agent}`, "action-proposed", randomUUID(), proposal);
     this.trace.acknowledged = true;
     await this.#ask(`/${proposal.id}`);
   }
@@ -141,6 +143,7 @@ export class Journey {
         sub: claims.sub,
         digest: claims.digest,
         approvers: claims.approvers,
+        iat: claims.iat,
         exp: claims.exp,
       },
     });

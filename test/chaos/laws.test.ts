@@ -83,7 +83,21 @@ function tips({ history }, count) {
   }
 }
 
+const restoreAt = ({ history }, seconds) =>
+  set(history, { restores: [{ backedUpAt: NOON, restoredAt: NOON + seconds * 1000 }] });
+
 describe("the checker", () => {
+  it("passes a restore after which all agree, and the audit has an event once from each history", () => {
+    const restored = (parts) => {
+      const { history, large, event } = parts;
+      restoreAt(parts, 5);
+      large.afterRestore = { agent: "narrowed", reviewer: "narrowed" };
+      large.redemptions.push({ ...large.redemptions[0], attempt: "c", sentAt: NOON + 6000, answer: "grant_revoked" });
+      history.audit.push({ ...set(event("escalation-routed"), { time: at(0) }), time: at(6) });
+    };
+    expect(found(restored)).toEqual([]);
+  });
+
   it("passes a sound history, with as many tips as the limit allows", () => {
     expect(found((parts) => tips(parts, 3))).toEqual([]);
   });
@@ -151,6 +165,11 @@ describe("the checker", () => {
       ({ large, drop }) => [large.sightings.pop(), large.redemptions.splice(0), drop("grant-redeemed")],
     ],
     [`ends: large was decided by a wrong clock, at ${at(1)}`, ({ large }) => set(large, { sentAt: NOON + 3_600_000 })],
+    ["restore: large was redeemed after a restore, with a grant from before it", (parts) => restoreAt(parts, 2.5)],
+    [
+      "restore: large was narrowed, and is pending for its reviewer",
+      ({ large }) => set(large, { afterRestore: { agent: "narrowed", reviewer: "pending" } }),
+    ],
     ["ends: gave up", ({ history }) => history.troubles.push("gave up")],
   ])("finds %s", ([violation, doctor]) => {
     expect(found(doctor)).toEqual([violation]);

@@ -1,5 +1,5 @@
 import { groupBy } from "./group-by.js";
-import { type Audited, digestOf, type History, type Sighting, type Trace } from "./history.js";
+import { type Audited, digestOf, type History, type Restore, type Sighting, type Trace } from "./history.js";
 import { hasConcern, mandateSays, reviewsOf, TIPS_A_RECIPIENT } from "./mandate.js";
 
 export const LAWS = {
@@ -11,6 +11,7 @@ export const LAWS = {
   6: "Evidence is not permission",
   7: "A worker step is not an escalation",
   8: "What was acknowledged is never lost",
+  restore: "After a restore all parties agree, and no old grant or vote lets anything run",
   ends: "Every escalation ends, and no work is stuck",
 };
 export type Law = `${keyof typeof LAWS}`;
@@ -25,11 +26,14 @@ interface Case extends Trace {
   /** The answer that says most. */
   final?: Sighting;
   events(name: string): Audited[];
+  restores: readonly Restore[];
 }
 
 type Findings = Iterable<[Law, string]>;
 
 const CLOCK_ALLOWANCE_MS = 1000;
+/** A grant tells its time in whole seconds. */
+const OLD_MS = 1000;
 const GRANTING = ["permitted", "approved", "narrowed"];
 
 const distinct = <Item>(items: Item[]): Item[] => [...new Set(items)].filter((item) => item !== undefined);
@@ -125,7 +129,9 @@ function* nothingLost({ acknowledged, votes, redemptions, outcomeAcknowledged, f
   const spent = answers.includes("grant_used") || events("grant-redeemed").length > 0;
   // A second ask for a lost answer is refused once the grant has expired.
   const inTime = (final?.grant?.exp ?? 0) * 1000 > (redemptions.at(-1)?.sentAt ?? 0) + 60_000;
-  if (spent && inTime && !run && !answers.includes("none")) yield ["8", "has a used grant, and nobody was let run"];
+  // So is one that comes after a restore, which revokes every grant.
+  const unanswered = answers.includes("none") || answers.includes("grant_revoked");
+  if (spent && inTime && !run && !unanswered) yield ["8", "has a used grant, and nobody was let run"];
 }
 
 function* ending({ proposal, sentAt, final }: Case): Findings {
@@ -138,12 +144,41 @@ function* ending({ proposal, sentAt, final }: Case): Findings {
   if (final.status === "expired" && final.at < sentAt + lifeMs - 50) yield ["ends", "expired early"];
 }
 
-function* wholeRun({ traces, steps, troubles, audit, chainFault, summary }: History): Findings {
+function* restoration({ afterRestore, sightings, redemptions, final, restores }: Case): Findings {
+  for (const [party, status] of Object.entries(afterRestore ?? {}))
+    if (status && status !== final?.status)
+      yield ["restore", `was ${final?.status}, and is ${status} for its ${party}`];
+  const runs = redemptions.filter(({ answer }) => answer === "ok");
+  for (const { restoredAt } of restores) {
+    const isOld = sightings.some(
+      ({ at, grant }) => grant && (at < restoredAt || grant.iat * 1000 < restoredAt - OLD_MS),
+    );
+    // To ask again for the answer to an earlier attempt is not a new use.
+    const earlier = redemptions.filter(({ sentAt }) => sentAt < restoredAt).map(({ attempt }) => attempt);
+    if (isOld && runs.some(({ attempt }) => !earlier.includes(attempt)))
+      yield ["restore", "was redeemed after a restore, with a grant from before it"];
+  }
+}
+
+/** A restore forgets the use of limits since its backup, so a limit may allow its amount once more. */
+function restoresDuring(traces: readonly Trace[], restores: readonly Restore[]): number {
+  const from = Math.min(...traces.map(({ sentAt }) => sentAt));
+  const until = Math.max(...traces.map(({ sightings }) => sightings[0]?.at ?? 0));
+  return restores.filter(({ restoredAt }) => from < restoredAt && restoredAt < until).length;
+}
+
+/** An event that a restored service makes again keeps its id, and the audit then holds one from each history. */
+function historyOf({ time = "" }: Audited, restores: readonly Restore[]): number {
+  return restores.filter(({ restoredAt }) => restoredAt < Date.parse(time)).length;
+}
+
+function* wholeRun({ traces, steps, troubles, audit, chainFault, summary, restores = [] }: History): Findings {
   const tips = traces.filter(
     ({ proposal, sightings }) => proposal.action.tool === "tip" && sightings[0]?.outcome === "permit",
   );
   for (const [to, all] of groupBy(tips, ({ proposal }) => proposal.action.arguments.to))
-    if (all.length > TIPS_A_RECIPIENT) yield ["1", `${to} got ${all.length} tips, over the limit`];
+    if (all.length > TIPS_A_RECIPIENT * (1 + restoresDuring(all, restores)))
+      yield ["1", `${to} got ${all.length} tips, over the limit`];
 
   const proposed = new Set(traces.map(({ agent, proposal }) => `${agent} ${proposal.id}`));
   const named = groupBy(audit, ({ name }) => name);
@@ -166,7 +201,8 @@ function* wholeRun({ traces, steps, troubles, audit, chainFault, summary }: Hist
 
   for (const id of steps) if (!stepped.has(id)) yield ["8", `the step ${id} is not in the audit`];
   for (const [identity, all] of groupBy(audit, ({ source, name, id }) => `${source} ${name} ${id}`))
-    if (all.length > 1) yield ["8", `the audit has ${identity} ${all.length} times`];
+    if (all.length > distinct(all.map((event) => historyOf(event, restores))).length)
+      yield ["8", `the audit has ${identity} ${all.length} times`];
   if (chainFault) yield ["8", `the audit's chain is broken: ${chainFault}`];
   for (const trouble of troubles) yield ["ends", trouble];
 }
@@ -177,10 +213,11 @@ export function check(history: History): Violation[] {
     const subject = `${trace.agent} ${trace.proposal.id}`;
     const one: Case = {
       ...trace,
+      restores: history.restores ?? [],
       final: trace.sightings.find(({ status }) => status !== "pending") ?? trace.sightings[0],
       events: (name) => audit.get(subject)?.filter((event) => event.name === name) ?? [],
     };
-    return [permission, singleness, grantUse, approval, nothingLost, ending]
+    return [permission, singleness, grantUse, approval, nothingLost, ending, restoration]
       .flatMap((rule) => [...rule(one)])
       .map(([law, detail]) => ({ law, detail: `${subject} ${detail}` }));
   });

@@ -2,6 +2,7 @@ import { renameSync, writeFileSync } from "node:fs";
 import type { Action, Proposal } from "./history.js";
 
 export const SECRET = "a-secret-for-fault-runs-0123456789abcdef";
+export const HOSTILE_AGENT = "hostile";
 const FINANCE = ["dana", "lee", "kim"];
 const ETHICS = "eve";
 export const TIPS_A_RECIPIENT = 3;
@@ -29,8 +30,15 @@ function configuration(cap: number): object {
       tip: { kind: "message", counterparty: "args.to" },
       unlock: { kind: "device", target: "args.to" },
       erase: { kind: "administrative", target: "args.to" },
+      shell: { kind: "process", shell: "args.command", target: "args.note" },
     },
     mandates: [
+      {
+        mandate_id: "listing",
+        agents: [HOSTILE_AGENT],
+        default: "deny",
+        clauses: [{ id: "list", effect: "permit", match: { command: ["ls"] } }],
+      },
       {
         mandate_id: "tips",
         agents: ["tipper-*"],

@@ -15,6 +15,8 @@ export const KINDS = {
   "offsets rewound": [0, 0],
   "clock wrong": [0, 0],
   "configuration reloaded": [0, 0],
+  "hostile agent": [2000, 5000],
+  "database restored": [1000, 3000],
 } as const;
 export type Kind = keyof typeof KINDS;
 
@@ -43,10 +45,15 @@ export function kindsFor(light: boolean): Kind[] {
 export function planOf(seed: number, count: number, kinds: readonly Kind[]): Step[] {
   const random = new Random(`plan ${seed}`);
   const deck = Array.from({ length: Math.ceil(count / kinds.length) }, () => random.shuffled(kinds)).flat();
-  const alone = count > AT_ONCE ? count - AT_ONCE : count;
+  // A restore stops every process, so it moves ahead of the faults that come together.
+  const drawn = deck.slice(0, count);
+  const together = count > AT_ONCE ? drawn.splice(-AT_ONCE) : [];
+  drawn.push(...together.filter((kind) => kind === "database restored"));
+  const alone = drawn.length;
+  drawn.push(...together.filter((kind) => kind !== "database restored"));
   // Two faults at once never fight over one process.
   const spared = random.shuffled(SERVICE_NAMES);
-  const faults = deck.slice(0, count).map((kind, index) => ({
+  const faults = drawn.map((kind, index) => ({
     kind,
     service: spared[index - alone] ?? random.pick(SERVICE_NAMES),
     link: random.pick(LINKS),

@@ -4,7 +4,7 @@ import { LAWS, type Violation } from "./laws.js";
 import { KINDS } from "./plan.js";
 import type { Result } from "./run.js";
 
-const SEVERAL = "three at once";
+const SEVERAL = "several at once";
 const EXAMPLES = 3;
 
 export const seconds = (ms: number): string => (Number.isFinite(ms) ? `${(ms / 1000).toFixed(1)} s` : "not recovered");
@@ -13,7 +13,7 @@ const table = (head: string[], rows: unknown[][]): string =>
 
 export function violationLines(violations: readonly Violation[]): string[] {
   return [...groupBy(violations, ({ law }) => law)].flatMap(([law, all]) => [
-    `Broken ${all.length} times: ${law === "ends" ? "" : `law ${law}. `}${LAWS[law]}`,
+    `Broken ${all.length} times: ${/\d/.test(law) ? `law ${law}. ` : ""}${LAWS[law]}`,
     ...all.slice(0, EXAMPLES).map(({ detail }) => `  ${detail}`),
   ]);
 }

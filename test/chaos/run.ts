@@ -42,7 +42,8 @@ export interface Result {
 }
 
 /** With round trips, each step waits for recovery, and times it. Without, the steps are spread over the proposals. */
-async function shake(stage: Stage, world: World, load: Load, options: RunOptions): Promise<Recovery[]> {
+async function shake(stage: Stage, load: Load, options: RunOptions): Promise<Recovery[]> {
+  const { world } = stage;
   const { plans, proposals, roundTrips, say } = options;
   const { traces, troubles } = world.seen;
   const steps = plans.flatMap(({ seed, steps }) => steps.map((step) => ({ seed, step })));
@@ -77,7 +78,7 @@ export async function runChaos(servers: Servers, options: RunOptions): Promise<R
   const settings = kafkaSettings({ KAFKA_BROKERS: servers.kafka.brokers, KAFKA_TOPIC_PREFIX: fleet.topicPrefix });
   const kafka = await openKafka(settings as KafkaSettings, { topics: topics(), log: pino({ enabled: false }) });
   const client = new Client(fleet.doors);
-  const world: World = { client, kafka, patienceMs, seen: { traces: [], steps: [], troubles: [] } };
+  const world: World = { client, kafka, patienceMs, journeys: [], seen: { traces: [], steps: [], troubles: [] } };
   const { traces, troubles } = world.seen;
   const urls = fleet.replicas.map(({ url }) => url);
   let keepLogs = !sabotage;
@@ -87,7 +88,7 @@ export async function runChaos(servers: Servers, options: RunOptions): Promise<R
     const load = new Load(world, plans[0]?.seed ?? 1, options);
     let recoveries: Recovery[];
     try {
-      recoveries = await shake({ servers, fleet, client }, world, load, options);
+      recoveries = await shake({ servers, fleet, world }, load, options);
       await untilProposed(world, proposals);
     } finally {
       await load.finish();

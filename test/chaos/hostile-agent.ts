@@ -1,0 +1,70 @@
+import { randomUUID } from "node:crypto";
+import { type ClientRequest, get } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ProposalState } from "../../schemas/state.js";
+import type { Replica } from "./fleet.js";
+import { produce, type World } from "./journey.js";
+import { HOSTILE_AGENT } from "./mandate.js";
+
+const SOURCE = `agent:${HOSTILE_AGENT}`;
+const LINE_LENGTH = 32_000;
+/** Unclosed substitutions and brackets make a naive shell reader go over the line again at each level. */
+const COSTLY_LINE = "$(".repeat(120).padEnd(LINE_LENGTH, "(");
+const LINES_A_ROUTE = 25;
+const UNREAD_ANSWERS = 100;
+/** Each of these proposals shows its long target in the list, which makes a page of 4 MB. */
+const PAGE_ITEMS = 130;
+const PAGE_PATH = `/v1/proposals?run=page&limit=${PAGE_ITEMS}`;
+
+function call<Body>({ client, patienceMs }: World, path: string, body?: object): Promise<Body> {
+  const until = Date.now() + patienceMs;
+  const answer = client.call<Body>({
+    door: "gate",
+    as: SOURCE,
+    path,
+    body,
+    until,
+    accept: ({ code }) => code === "ok",
+  });
+  return answer.then((each) => each.body);
+}
+
+/** Each line must get a verdict, and none may be permitted. */
+async function sendCostlyLine(world: World, throughKafka: boolean): Promise<void> {
+  const id = randomUUID();
+  const proposal = { id, action: { tool: "shell", arguments: { command: COSTLY_LINE, note: id } } };
+  if (throughKafka) await produce(world, SOURCE, "action-proposed", id, proposal);
+  const { status } = await (throughKafka
+    ? call<ProposalState>(world, `/v1/proposals/${id}?wait=2`)
+    : call<ProposalState>(world, "/v1/proposals", proposal));
+  if (status !== "denied") world.seen.troubles.push(`a costly shell line is ${status}`);
+}
+
+/** The ids are fixed, so a later fault finds the page already there. */
+async function fillPage(world: World): Promise<void> {
+  const action = { tool: "shell", arguments: { command: "true", note: "x".repeat(LINE_LENGTH) } };
+  const propose = (_: unknown, index: number): Promise<unknown> =>
+    call(world, "/v1/proposals", { id: `page-${index}`, run: "page", action });
+  await Promise.all(Array.from({ length: PAGE_ITEMS }, propose));
+}
+
+/** It goes past the relay, which would read the answers and so take the pressure off the gate. */
+function askWithoutReading({ client }: World, gate: Replica): ClientRequest {
+  const headers = { authorization: `Bearer ${client.key(SOURCE)}` };
+  const request = get(gate.url + PAGE_PATH, { headers, agent: false }, (response) => response.on("error", () => {}));
+  // The gate may well cut these connections.
+  return request.on("error", () => {});
+}
+
+/** One agent sends costly shell lines over HTTP and on Kafka, while it holds many large answers unread. */
+export async function actHostile(world: World, gate: Replica, holdMs: number): Promise<undefined> {
+  await fillPage(world);
+  const unread = Array.from({ length: UNREAD_ANSWERS }, () => askWithoutReading(world, gate));
+  const lines = [false, true].flatMap((throughKafka) =>
+    Array.from({ length: LINES_A_ROUTE }, () => sendCostlyLine(world, throughKafka)),
+  );
+  const judged = Promise.all(lines).catch((error: Error) => world.seen.troubles.push(error.message));
+  await sleep(holdMs);
+  for (const request of unread) request.destroy();
+  await judged;
+}
