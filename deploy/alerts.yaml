@@ -1,4 +1,4 @@
-# Prometheus rules, for a scrape job named escbus. Each alert is a row of docs/guides/runbook.md.
+# Prometheus rules, for a scrape job named escbus. Each alert has a section in docs/guides/runbook.md.
 groups:
   - name: escbus
     rules:
