@@ -31,7 +31,7 @@ async function open(options: StorageOptions, access: Access): Promise<Database> 
 /** `read` shares PostgreSQL with a running bus. Only `create` makes an embedded database where there is none. */
 type Access = "read" | "write" | "create";
 
-/** Lends the database that the environment chooses to a command that works on it directly. */
+/** Opens the database that the environment chooses for a command that works on it directly, and closes it afterwards. */
 export async function withStore<Result>(
   dataFolder: string,
   access: Access,

@@ -16,12 +16,12 @@ interface Options {
   json?: boolean;
 }
 
-/** One record, however many services refused it. */
+/** A record is listed once, however many services refused it. */
 interface RefusedRecord {
-  /** `TOPIC:PARTITION:OFFSET` of the original. */
+  /** This is the original's `TOPIC:PARTITION:OFFSET`. */
   id: string;
   at: string;
-  /** As the record claims. It may be forged. */
+  /** The record claims this key, and may be forged. */
   key_id: string | null;
   bytes: number;
   consumers: string[];
@@ -67,7 +67,7 @@ async function refusedRecords(transport: Transport): Promise<RefusedRecord[]> {
   return [...refused.values()];
 }
 
-/** The original of each of these ids, once. */
+/** Yields the original of each of these ids, once. */
 async function* originals(transport: Transport, ids: Iterable<string>): AsyncIterable<ReceivedRecord> {
   const wanted = new Set(ids);
   for await (const record of transport.read(DEAD_LETTER_TOPIC)) {

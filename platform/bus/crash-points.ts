@@ -6,5 +6,5 @@ export const CRASH_POINTS = [
   "before-offset",
 ] as const;
 
-/** Told each time that a service passes a point at which dying would be most awkward. Tests kill the process there. */
+/** This is called whenever a service passes a point where a crash could lose or repeat work. Tests kill the process there. */
 export type CrashPoints = (point: `${string}:${(typeof CRASH_POINTS)[number]}`) => void;

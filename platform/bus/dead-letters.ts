@@ -6,7 +6,7 @@ const MAX_HEADER_LENGTH = 4000;
 const MAX_VALUE_BYTES = MAX_RECORD_BYTES - 128 * 1024;
 
 export interface DeadLetter {
-  /** Its own position in the dead-letter topic. */
+  /** This is its own position in the dead-letter topic. */
   id: string;
   consumer: string;
   reason: string;

@@ -3,7 +3,7 @@ import { eventType, type NewEvent } from "../../schemas/events/envelope.js";
 import type { Transaction } from "../db/database.js";
 import { MAX_RECORD_BYTES } from "./transport.js";
 
-/** For this long a row is its writer's to publish. After that any replica takes it. */
+/** Only the process that wrote a row publishes it for this long. After that, any replica may. */
 export const LEASE_MS = 5000;
 
 const MAX_ROW_LENGTH = 2 * 1024 * 1024;

@@ -5,7 +5,7 @@ import type { ServiceHost } from "./service-host.js";
 /** While the bus is down, acknowledged events wait in the outbox up to this many. Then writes are refused. */
 const MAX_OUTBOX_DEPTH = 1_000_000;
 
-/** Whether this process would serve a request now, and if not, why. */
+/** Tells whether this process would serve a request now, and if not, why. */
 export class Readiness {
   phase: "starting" | "serving" | "stopping" = "starting";
   readonly #db: Database;
@@ -32,13 +32,16 @@ export class Readiness {
         "The database takes no writes: its disk is full or failing, or it is read-only.",
       );
     }
-    const away = this.#hosts.filter((host) => host.subscription?.ready() === false);
-    for (const host of this.#hosts) if (!away.includes(host)) this.#joined.add(host);
-    // A front door that has once joined keeps answering from its database, so an outage of Kafka must not unlist it.
+    const notReading = this.#hosts.filter((host) => host.subscription?.ready() === false);
+    for (const host of this.#hosts) if (!notReading.includes(host)) this.#joined.add(host);
+    // Once it has joined, a front door keeps answering from its database, so it must stay in the load balancer while Kafka is down.
     const answers = this.#hosts.some(({ service }) => service.frontDoor) && this.#joined.size === this.#hosts.length;
-    if (away.length > 0 && !answers) {
-      return new Refusal("unavailable", `Not reading the bus: ${away.map(({ service }) => service.name).join(", ")}.`);
+    if (notReading.length > 0 && !answers) {
+      return new Refusal(
+        "unavailable",
+        `Not reading the bus: ${notReading.map(({ service }) => service.name).join(", ")}.`,
+      );
     }
-    return this.backPressure() ?? { status: away.length > 0 ? "degraded" : "ready" };
+    return this.backPressure() ?? { status: notReading.length > 0 ? "degraded" : "ready" };
   }
 }

@@ -4,13 +4,13 @@ import type { Keyring } from "../keys/keyring.js";
 import { type Opened, openRecord } from "./records.js";
 import type { BusRecord } from "./transport.js";
 
-/** Enough for the audit and analytics, which read last. */
+/** This is enough for the audit and analytics, which read last. */
 const KEPT_BYTES = 4 * 1024 * 1024;
 
 export type RecordOpener = (record: BusRecord) => Opened;
 
 /**
- * For services that share a process: a service's record is checked and parsed once for all of them, so they must not change
+ * Checks and parses a service's record once for all the services of a process, so they must not change
  * an event. Whoever copies a signature onto other bytes gets the event that it signed, which is only a repeat.
  */
 export function sharedOpener(keys: Keyring): RecordOpener {

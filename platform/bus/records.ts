@@ -10,7 +10,7 @@ import { hmacHex } from "../keys/derivation.js";
 import { type Keyring, keyIdOf, type Principal } from "../keys/keyring.js";
 import type { BusRecord } from "./transport.js";
 
-/** Confluent's framing: a zero byte, then the schema's id in four. */
+/** Confluent's framing is a zero byte, and then the schema's id in four bytes. */
 const FRAME_BYTES = 5;
 const ENVELOPE_ALLOWANCE_BYTES = 16 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -20,7 +20,7 @@ export function signedRecord(signingKey: string, { topic, key, value }: Omit<Bus
   return { topic, key, value, headers };
 }
 
-/** An event from its rightful writer, whose data can't be used. */
+/** The event's signer may write it, but its data can't be used. */
 export interface InvalidEvent {
   name: EventName;
   id: string;
@@ -50,10 +50,10 @@ function parsed(value: Buffer): Record<string, unknown> | undefined {
 }
 
 /** A newer replica may add a field or raise a limit, and masking a secret can lengthen a text. */
-function harmless(issues: readonly z.core.$ZodIssue[]): boolean {
+function onlyUnknownOrTooBig(issues: readonly z.core.$ZodIssue[]): boolean {
   return issues.every((issue) =>
     issue.code === "invalid_union"
-      ? issue.errors.some(harmless)
+      ? issue.errors.some(onlyUnknownOrTooBig)
       : ["unrecognized_keys", "too_big"].includes(issue.code),
   );
 }
@@ -64,7 +64,9 @@ function checkData(name: EventName, data: unknown, trusted: boolean): { data: un
   if (fault) return { detail: `The data can't be taken. ${fault}` };
   const result = compiled(EVENTS[name].data).safeParse(data);
   if (result.success) return { data: trusted ? data : result.data };
-  return trusted && harmless(result.error.issues) ? { data } : { detail: describeIssues(result.error, "The data") };
+  return trusted && onlyUnknownOrTooBig(result.error.issues)
+    ? { data }
+    : { detail: describeIssues(result.error, "The data") };
 }
 
 /** Kafka does not say who wrote a record, so nothing in one is believed until its signature and its writer are checked. */

@@ -11,8 +11,8 @@ import type { BusRecord, Transport } from "./transport.js";
 const MAX_QUEUED_LENGTH = 16 * 1024 * 1024;
 const MAX_SWEPT_ROWS = 500;
 const SWEEP_INTERVAL_MS = 2000;
-const GATHER_MS = 50;
-const FORGET_AFTER_MS = 250;
+const DEFER_MS = 50;
+const DELETE_AFTER_MS = 250;
 const RETRY_PAUSES_MS = [50, 200, 500, 1000];
 const STOP_GRACE_MS = 3000;
 
@@ -23,12 +23,12 @@ export interface RelayOptions {
   transport: Transport;
   clock: Clock;
   log: Logger;
-  reach: CrashPoints;
+  onCrashPoint: CrashPoints;
 }
 
 /** Publishes a service's outbox. Rows come straight from their commit; a sweep finds those that a crash or an outage left. */
 export class Relay {
-  /** Events waiting in the table, as of the last sweep. */
+  /** This many events were waiting in the table at the last sweep. */
   depth = 0;
   readonly #options: RelayOptions;
   readonly #sweeper: Poller;
@@ -37,13 +37,13 @@ export class Relay {
   #queuedLength = 0;
   #sent: string[] = [];
   #sending?: Promise<void>;
-  #gatherTimer?: NodeJS.Timeout;
-  /** Whether the queue is to be sent as soon as may be. */
+  #deferTimer?: NodeJS.Timeout;
+  /** This is set when the queue must be sent without further delay. */
   #due = false;
-  #forgetTimer?: NodeJS.Timeout;
+  #deleteTimer?: NodeJS.Timeout;
   #failures = 0;
   #stopping = false;
-  /** What is there at a start is most likely this process's own from before a crash, so its lease is not waited out. */
+  /** Rows found at a start are most likely this process's own from before a crash, so their lease is ignored. */
   readonly #leftOverUntilMs: number;
 
   constructor(options: RelayOptions) {
@@ -56,12 +56,12 @@ export class Relay {
     this.#sweeper.start();
   }
 
-  /** Whether the bus refused the last try. */
+  /** Tells whether the bus refused the last try. */
   get failing(): boolean {
     return this.#failures > 0;
   }
 
-  /** One for each event, in order. A row is signed once. */
+  /** Returns a record for each event, in order. A row is signed only once. */
   recordsOf(rows: readonly OutboxRow[]): BusRecord[] {
     const { signingKey, transport } = this.#options;
     return rows.flatMap((row) => {
@@ -83,7 +83,7 @@ export class Relay {
       this.#queue.push(row);
       this.#queuedLength += row.events.length;
     }
-    if (unhurried && !this.#stopping) this.#gatherTimer ??= setTimeout(() => this.#flush(), GATHER_MS);
+    if (unhurried && !this.#stopping) this.#deferTimer ??= setTimeout(() => this.#flush(), DEFER_MS);
     else this.#flush();
   }
 
@@ -94,18 +94,18 @@ export class Relay {
       this.#sweeper.stop().then(() => this.#sending),
       sleep(STOP_GRACE_MS, undefined, { ref: false }),
     ]);
-    await this.#forget();
+    await this.#deleteSent();
   }
 
   #flush(): void {
-    clearTimeout(this.#gatherTimer);
-    this.#gatherTimer = undefined;
+    clearTimeout(this.#deferTimer);
+    this.#deferTimer = undefined;
     this.#due = this.#queue.length > 0;
     if (this.#due) this.#sending ??= this.#drain();
   }
 
   async #drain(): Promise<void> {
-    const { service, reach, log } = this.#options;
+    const { service, onCrashPoint, log } = this.#options;
     while (this.#due && this.#queue.length > 0) {
       const rows = [...this.#queue];
       this.#due = false;
@@ -118,30 +118,30 @@ export class Relay {
         await sleep(RETRY_PAUSES_MS[Math.min(this.#failures++, RETRY_PAUSES_MS.length - 1)]);
         continue;
       }
-      reach(`${service}:after-publish`);
+      onCrashPoint(`${service}:after-publish`);
       if (this.#failures > 0) log.info("the bus takes events again");
       this.#failures = 0;
       for (const row of this.#queue.splice(0, rows.length)) {
         this.#queuedLength -= row.events.length;
         this.#sent.push(row.id);
       }
-      this.#forgetTimer ??= setTimeout(() => this.#forget(), FORGET_AFTER_MS).unref();
+      this.#deleteTimer ??= setTimeout(() => this.#deleteSent(), DELETE_AFTER_MS).unref();
     }
     this.#sending = undefined;
   }
 
   async #publish(rows: readonly OutboxRow[]): Promise<void> {
-    const { service, transport, reach } = this.#options;
+    const { service, transport, onCrashPoint } = this.#options;
     const records = this.recordsOf(rows);
-    reach(`${service}:before-publish`);
+    onCrashPoint(`${service}:before-publish`);
     await transport.publish(records);
   }
 
   /** If this fails or is lost, the rows are sent again, and consumers drop the repeats. */
-  async #forget(): Promise<void> {
+  async #deleteSent(): Promise<void> {
     const { db, service, log } = this.#options;
-    clearTimeout(this.#forgetTimer);
-    this.#forgetTimer = undefined;
+    clearTimeout(this.#deleteTimer);
+    this.#deleteTimer = undefined;
     const ids = this.#sent.splice(0);
     if (ids.length === 0) return;
     await db

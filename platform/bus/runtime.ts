@@ -35,7 +35,7 @@ export interface RuntimeOptions {
   env: NodeJS.ProcessEnv;
   log: Logger;
   clock?: Clock;
-  reach?: CrashPoints;
+  onCrashPoint?: CrashPoints;
 }
 
 export interface Runtime {
@@ -43,29 +43,31 @@ export interface Runtime {
   keys: Keyring;
   db: Database;
   transport: Transport;
-  /** Answers the requests in hand, finishes each batch, sends the outbox, and closes. */
+  /** Answers the open requests, finishes each batch, sends the outbox, and closes. */
   stop(): Promise<void>;
 }
 
-type Undo = () => unknown;
+type Cleanup = () => unknown;
 
 /** Runs these services in this process. If the start fails half way, what it had opened is closed again. */
 export async function startRuntime(services: readonly Service[], options: RuntimeOptions): Promise<Runtime> {
-  const undos: Undo[] = [];
+  const cleanups: Cleanup[] = [];
   const stop = async (): Promise<void> => {
-    for (const undo of undos.splice(0).reverse()) {
-      await Promise.resolve(undo()).catch((err: unknown) => options.log.warn({ err }, "a part did not stop cleanly"));
+    for (const cleanup of cleanups.splice(0).reverse()) {
+      await Promise.resolve(cleanup()).catch((err: unknown) =>
+        options.log.warn({ err }, "a part did not stop cleanly"),
+      );
     }
   };
   try {
-    return { ...(await assemble(services, options, (undo) => undos.push(undo))), stop };
+    return { ...(await startParts(services, options, (cleanup) => cleanups.push(cleanup))), stop };
   } catch (error) {
     await stop();
     throw error;
   }
 }
 
-async function chooseClock(db: Database, options: RuntimeOptions, atStop: (undo: Undo) => void): Promise<Clock> {
+async function chooseClock(db: Database, options: RuntimeOptions, atStop: (cleanup: Cleanup) => void): Promise<Clock> {
   if (options.clock || !options.env.KAFKA_BROKERS) return options.clock ?? systemClock;
   const clock = new DatabaseClock(db);
   await clock.synchronize();
@@ -75,10 +77,10 @@ async function chooseClock(db: Database, options: RuntimeOptions, atStop: (undo:
   return clock;
 }
 
-async function assemble(
+async function startParts(
   services: readonly Service[],
   options: RuntimeOptions,
-  atStop: (undo: Undo) => void,
+  atStop: (cleanup: Cleanup) => void,
 ): Promise<Omit<Runtime, "stop">> {
   const { env, log, configPath } = options;
   let policy = await loadPolicy(configPath);
@@ -90,7 +92,7 @@ async function assemble(
   atStop(() => db.close());
   for (const migrations of services.flatMap(migrationsOf)) await migrate(db, migrations);
   const clock = await chooseClock(db, options, atStop);
-  // Kafka compares stamps with real time, which an injected clock may be far from.
+  // Kafka compares timestamps with real time, which an injected clock may be far from.
   const transport = await openTransport(db, options, options.clock ? systemClock : clock);
   atStop(() => transport.close());
 
@@ -109,8 +111,8 @@ async function assemble(
     db,
     transport,
     open: services.length > 1 ? sharedOpener(keys) : (record): Opened => openRecord(keys, record),
-    awaiting: new Map(),
-    reach: options.reach ?? ((): void => {}),
+    shortcutReaders: new Map(),
+    onCrashPoint: options.onCrashPoint ?? ((): void => {}),
     busMetrics: busMetrics(metrics, () =>
       hosts.map(({ service, subscription, relay }) => ({
         service: service.name,

@@ -12,16 +12,16 @@ import type { Commit, Consumer, Service, ServiceContext } from "./service.js";
 import { Shortcut } from "./shortcut.js";
 import type { BusRecord, ReceivedRecord, Subscription, Transport } from "./transport.js";
 
-/** What all services of one process share. */
+/** All services of one process share these. */
 export interface Shared {
   common: Omit<ServiceContext, "db" | "waiters" | "commit" | "consume" | "every" | "onStop">;
   db: Database;
   transport: Transport;
   busMetrics: BusMetrics;
-  reach: CrashPoints;
+  onCrashPoint: CrashPoints;
   open: RecordOpener;
-  /** By event, the service of this process that awaits it. */
-  awaiting: Map<string, ServiceHost>;
+  /** This maps an event's name to the service of this process that awaits it. */
+  shortcutReaders: Map<string, ServiceHost>;
 }
 
 /** Runs one service: its commits and their relay, its consumer and its background work. */
@@ -38,12 +38,12 @@ export class ServiceHost {
   #shortcut?: Shortcut;
 
   constructor(service: Service, shared: Shared) {
-    const { common, db, transport, reach } = shared;
+    const { common, db, transport, onCrashPoint } = shared;
     const { clock, keys } = common;
     const log = common.log.child({ service: service.name });
     const signingKey = keys.issue({ role: "service", name: service.name });
     this.service = service;
-    this.relay = new Relay({ service: service.name, signingKey, db, transport, clock, log, reach });
+    this.relay = new Relay({ service: service.name, signingKey, db, transport, clock, log, onCrashPoint });
     this.waiters = new Waiters(db, `escbus_${service.name}`);
     this.#shared = shared;
     this.#context = {
@@ -75,12 +75,12 @@ export class ServiceHost {
     const consumer = this.#consumer;
     if (!consumer) return;
     if (consumer.awaited) {
-      const { open, awaiting } = this.#shared;
-      // What can't be used is left for the bus's copy, whose dead letter has a place in a topic.
+      const { open, shortcutReaders } = this.#shared;
+      // An unusable record is left for the bus's copy, because a dead letter needs a position in a topic.
       this.#shortcut = new Shortcut(
         async (records) => (await consumeBatch(this.service.name, this.#context, consumer, records, open)).length === 0,
       );
-      for (const name of consumer.awaited) awaiting.set(name, this);
+      for (const name of consumer.awaited) shortcutReaders.set(name, this);
     }
     this.subscription = await this.#shared.transport.subscribe({
       group: this.service.name,
@@ -97,31 +97,31 @@ export class ServiceHost {
   }
 
   async #handle(consumer: Consumer, records: ReceivedRecord[]): Promise<void> {
-    const { transport, busMetrics, reach, open } = this.#shared;
+    const { transport, busMetrics, onCrashPoint, open } = this.#shared;
     const { name } = this.service;
-    const rest = (await this.#shortcut?.rest(records)) ?? records;
+    const rest = (await this.#shortcut?.notYetHandled(records)) ?? records;
     const deadLetters = await consumeBatch(name, this.#context, consumer, rest, open);
     if (deadLetters.length > 0) await transport.publish(deadLetters);
     busMetrics.handled(name, records.length, deadLetters.length);
-    reach(`${name}:before-offset`);
+    onCrashPoint(`${name}:before-offset`);
   }
 
   /** While the bus is down there is no shortcut, or a reviewer's time would run while no notifier could hear of it. */
   #dispatch(events: readonly NewEvent[], rows: readonly OutboxRow[]): void {
     let records: BusRecord[] | undefined;
-    let hurried = false;
+    let publishNow = false;
     for (const [index, { name, unhurried }] of events.entries()) {
       if (unhurried) continue;
-      const reader = this.relay.failing ? undefined : this.#shared.awaiting.get(name);
+      const reader = this.relay.failing ? undefined : this.#shared.shortcutReaders.get(name);
       const shortcut = reader?.subscription?.ready() ? reader.#shortcut : undefined;
       if (shortcut) records ??= this.relay.recordsOf(rows);
-      if (!shortcut?.take(records?.[index] as BusRecord)) hurried = true;
+      if (!shortcut?.take(records?.[index] as BusRecord)) publishNow = true;
     }
-    this.relay.send(rows, !hurried);
+    this.relay.send(rows, !publishNow);
   }
 
   async #commit<Result>(work: (tx: Commit) => Promise<Result>, options?: TransactionOptions): Promise<Result> {
-    const { db, reach } = this.#shared;
+    const { db, onCrashPoint } = this.#shared;
     const { name } = this.service;
     const events: NewEvent[] = [];
     const afterwards: (() => void)[] = [];
@@ -135,10 +135,10 @@ export class ServiceHost {
         afterCommit: (action) => void afterwards.push(action),
       });
       rows = writeOutbox(tx, name, events, this.#context.clock.now());
-      reach(`${name}:before-commit`);
+      onCrashPoint(`${name}:before-commit`);
       return value;
     }, options);
-    reach(`${name}:after-commit`);
+    onCrashPoint(`${name}:after-commit`);
     this.#dispatch(events, rows);
     // The commit stands whatever these do. Throwing now would have the caller run the work again.
     for (const action of afterwards) {

@@ -14,7 +14,7 @@ import type { Seals } from "../keys/seals.js";
 import type { Signer } from "../keys/signer.js";
 import type { InvalidEvent } from "./records.js";
 
-/** A transaction whose events go to the outbox in the same commit. */
+/** The events of this transaction go to the outbox in the same commit. */
 export interface Commit extends Transaction {
   emit(...events: NewEvent[]): void;
   /** Runs once the commit has succeeded, and never otherwise. */
@@ -22,21 +22,21 @@ export interface Commit extends Transaction {
 }
 
 export interface Consumer<Name extends EventName = EventName> {
-  /** The events whose handling changes nothing the second time. For all others, repeats are dropped by id before `handle`. */
+  /** Handling these events a second time changes nothing. For all others, repeats are dropped by id before `handle`. */
   idempotent?: readonly Name[];
   /**
-   * The events that someone waits on. From a service of the same process they come ahead of the bus, so in any order even
-   * within a topic. No other service may be in a hurry for them.
+   * Someone waits on these events. A service of the same process hands them over ahead of the bus, so they come in any
+   * order even within a topic. Other services then receive them up to 50 ms later.
    */
   awaited?: readonly Name[];
   lingerMs?: number;
-  /** A batch, in one transaction. An event that makes it throw goes to the dead-letter topic, and the rest are handled. */
+  /** Handles a batch in one transaction. An event that makes it throw goes to the dead-letter topic, and the rest are handled. */
   handle(tx: Commit, events: BusEvent<Name>[]): Promise<void>;
-  /** The answer to an outsider's invalid event, which then is no dead letter. */
+  /** Returns the answer to an outsider's invalid event, which then does not become a dead letter. */
   refuse?(invalid: InvalidEvent): NewEvent | undefined;
 }
 
-/** All that a service may touch. */
+/** A service may use these and nothing else. */
 export interface ServiceContext<Reads extends EventName = EventName> {
   db: Queryable;
   clock: Clock;
@@ -48,21 +48,21 @@ export interface ServiceContext<Reads extends EventName = EventName> {
   signer: Signer;
   seals: Seals;
   waiters: Waiters;
-  /** Today's configuration. Read it once a batch, and don't keep it. */
+  /** Returns the current configuration. Read it once for each batch, and don't keep it. */
   policy(): Policy;
-  /** With no slash at its end. Known only once the server listens, so not during `start`. */
+  /** It has no slash at its end, and is known only once the server listens, so not during `start`. */
   publicUrl(): string;
   commit<Result>(work: (tx: Commit) => Promise<Result>, options?: TransactionOptions): Promise<Result>;
-  /** Once a service. */
+  /** A service calls this at most once. */
   consume(consumer: Consumer<Reads>): void;
-  /** Background work, from when the server listens until it stops. */
+  /** Runs background work from when the server listens until it stops. */
   every(intervalMs: number, tick: Tick): { wake(): void };
   onStop(action: () => Promise<void> | void): void;
 }
 
 export interface Service<Reads extends EventName = EventName> {
   name: ServiceName;
-  /** SQL scripts for the PostgreSQL schema of the same name. */
+  /** These SQL scripts build the PostgreSQL schema of the same name. */
   migrations: readonly string[];
   reads: readonly Reads[];
   /** Agents and reviewers call it, and it can answer them while the bus is down. */

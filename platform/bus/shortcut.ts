@@ -30,7 +30,7 @@ export class Shortcut {
     });
   }
 
-  /** False if the record must go the long way. */
+  /** Returns false if the consumer must get the record from the bus instead. */
   take(record: BusRecord): boolean {
     if (this.#stopped || this.#waitingBytes > MAX_WAITING_BYTES) return false;
     this.#waitingBytes += record.value.length;
@@ -41,8 +41,8 @@ export class Shortcut {
     return true;
   }
 
-  /** Those of the bus's records that have not been handled this way. */
-  async rest(records: readonly ReceivedRecord[]): Promise<ReceivedRecord[]> {
+  /** Returns those of the bus's records that have not been handled this way. */
+  async notYetHandled(records: readonly ReceivedRecord[]): Promise<ReceivedRecord[]> {
     const rest: ReceivedRecord[] = [];
     for (const record of records) {
       const handled = this.#handled.peek(nameOf(record));

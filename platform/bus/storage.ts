@@ -18,7 +18,7 @@ export interface StorageOptions {
 }
 
 /**
- * The database that the environment chooses. Without Kafka it is also the bus, so this process takes a lock on it.
+ * Opens the database that the environment chooses. Without Kafka it is also the bus, so this process takes a lock on it.
  * Drivers are loaded only when they are chosen, which keeps the start quick and the process small.
  */
 export async function openDatabase({ env, dataFolder, log }: StorageOptions): Promise<Database> {

@@ -8,7 +8,7 @@ import { hasTable } from "../db/migrate.js";
 const UNHANDLED = `topic <> '${DEAD_LETTER_TOPIC}' and seq > (
   select min(coalesce(seq, 0)) from unnest($1::text[]) as consumer left join bus.cursors using (consumer))`;
 
-/** How many records of the embedded bus some service has yet to read. */
+/** Counts the records of the embedded bus that some service has yet to read. */
 export async function unhandledRecords(db: Queryable): Promise<number> {
   if (!(await hasTable(db, "bus", "records"))) return 0;
   const [row] = await db.query<{ count: number }>(`select count(*) from bus.records where ${UNHANDLED}`, [
@@ -18,7 +18,7 @@ export async function unhandledRecords(db: Queryable): Promise<number> {
 }
 
 /**
- * For a move to Kafka, where nobody reads the table. Each unhandled record goes back into its writer's outbox, and is
+ * Prepares a move to Kafka, where nobody reads the table. Each unhandled record goes back into its writer's outbox, and is
  * published at the next start. Services that had handled it drop the repeat. Returns how many there were.
  */
 export async function returnToOutboxes(tx: Transaction): Promise<number> {

@@ -26,13 +26,13 @@ interface Entry extends ReceivedRecord {
   seq: number;
 }
 
-/** The records of the embedded bus. The newest stay in memory too, so that a consumer that keeps up reads no table. */
+/** Stores the records of the embedded bus. The newest stay in memory too, so that a consumer that keeps up reads no table. */
 export class TableLog {
   static readonly PAGE = 1000;
 
-  /** The number of the last stored record. */
+  /** This is the number of the last stored record. */
   end = 0;
-  /** Appends take turns, so a reader never passes a number that is stored later. */
+  /** Appends run one at a time, so a reader never passes a number that is stored later. */
   readonly append = batched((batches: (readonly BusRecord[])[]) => this.#store(batches));
   readonly #db: Database;
   #lastNumbered = 0;
@@ -56,7 +56,7 @@ export class TableLog {
     if (this.#isStale()) await this.append([]);
   }
 
-  /** The next records of these topics, and the cursor that follows them. */
+  /** Returns the next records of these topics, and the cursor that follows them. */
   async after(cursor: number, topics: readonly string[]): Promise<{ records: Entry[]; upTo: number }> {
     const end = this.end;
     if (cursor >= this.#tailAfter) {
@@ -102,7 +102,7 @@ export class TableLog {
       const seq = ++this.#lastNumbered;
       return { ...record, seq, position: `0:${seq}` };
     });
-    // Durable: the outbox rows go next, and a database that crashed in between would have lost both.
+    // This commit must be durable, because the outbox rows are deleted next, and a crash could otherwise lose both.
     await this.#db.transaction(async (tx) =>
       tx.write(
         `insert into bus.records (seq, topic, meta, value)

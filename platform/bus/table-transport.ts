@@ -9,10 +9,10 @@ const SAVE_CURSORS_MS = 1000;
 const RETRY_MS = 1000;
 const PRUNE_MS = 10 * 60 * 1000;
 
-/** As long as a Kafka broker keeps records by default. The audit is the lasting record. */
+/** This matches a Kafka broker's default retention. The audit is the lasting record. */
 const KEEP_HANDLED_FOR = "7 days";
 
-/** The embedded bus: an append-only table with a cursor for each consumer. One process has it at a time. */
+/** The embedded bus is an append-only table with a cursor for each consumer. One process has it at a time. */
 class TableTransport implements Transport {
   readonly #db: Database;
   readonly #records: TableLog;
@@ -20,18 +20,18 @@ class TableTransport implements Transport {
   readonly #cursors: Map<string, number>;
   readonly #unsaved = new Set<string>();
   readonly #readers = new Set<{ topics: readonly string[]; wake(): void }>();
-  readonly #chores: Poller[];
+  readonly #pollers: Poller[];
 
   constructor(db: Database, records: TableLog, cursors: Map<string, number>, log: Logger) {
     this.#db = db;
     this.#records = records;
     this.#cursors = cursors;
     this.#log = log;
-    this.#chores = [
+    this.#pollers = [
       new Poller(SAVE_CURSORS_MS, () => this.#save(), log),
       new Poller(PRUNE_MS, () => this.#prune(), log),
     ];
-    for (const chore of this.#chores) chore.start();
+    for (const poller of this.#pollers) poller.start();
   }
 
   frame(_topic: string, json: string): Buffer {
@@ -82,7 +82,7 @@ class TableTransport implements Transport {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#chores.map((chore) => chore.stop()));
+    await Promise.all(this.#pollers.map((poller) => poller.stop()));
   }
 
   #move(group: string, cursor: number): void {

@@ -1,7 +1,7 @@
 import type { Migrations } from "../db/migrate.js";
 import type { Service } from "./service.js";
 
-/** A service's own tables, and the two that the bus keeps beside them so that all three change in one commit. */
+/** The bus keeps two tables in each service's schema, so that they change in one commit with the service's own. */
 export function migrationsOf({ name, migrations }: Pick<Service, "name" | "migrations">): Migrations[] {
   const busTables = `
     -- A row holds the events of one commit. They are short-lived, so compressing them would only cost time.

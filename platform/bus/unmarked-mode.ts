@@ -7,7 +7,7 @@ import { unhandledRecords } from "./table-handover.js";
 /** The audit reads the table in order, so its newest event is close to its cursor. This bounds the search. */
 const SEARCHED_RECORDS = 10_000;
 
-/** Whether the audit has a newest event, and the embedded bus's table does not hold it. */
+/** Tells whether the audit has a newest event, and the embedded bus's table does not hold it. */
 async function auditedFromElsewhere(db: Queryable): Promise<boolean> {
   if (!(await hasTable(db, "audit", "events"))) return false;
   const [newest] = await db.query<{ body: string | null }>("select body from audit.events order by seq desc limit 1");

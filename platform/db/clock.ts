@@ -6,7 +6,7 @@ export interface Clock {
 
 export const systemClock: Clock = { now: () => new Date() };
 
-/** The database server's time, so that a replica whose own clock is wrong neither expires early nor accepts late. */
+/** Follows the database server's time, so that a replica whose own clock is wrong neither expires early nor accepts late. */
 export class DatabaseClock implements Clock {
   readonly #db: Queryable;
   #offsetMs = performance.timeOrigin;

@@ -1,10 +1,10 @@
 import pg from "pg";
 import { DatabaseUnavailable } from "./database.js";
 import { parameterEncoder } from "./parameters.js";
-import { type Prepared, type Reply, type Result, Round, type Statement } from "./round.js";
+import { type Prepared, type Reply, type Result, type Statement, StatementBatch } from "./statement-batch.js";
 
 /**
- * SQLSTATEs after which the same work may succeed: a lost connection, a deadlock, a full disk, a shutdown or a time-out,
+ * After these SQLSTATEs the same work may succeed: a lost connection, a deadlock, a full disk, a shutdown or a time-out,
  * an I/O error, a standby after a failover, and a lock that could not be had. A disk quota comes as an internal error.
  */
 const RETRYABLE = /^(08|40|53|57|58|XX|25006|25P03|25P04|55P03)/;
@@ -26,12 +26,12 @@ export function unavailable(cause: Error): DatabaseUnavailable {
   return new DatabaseUnavailable(`The database is unavailable: ${reason}`, { cause });
 }
 
-/** One pipelined connection. Statements gather until `flush`, and leave in one write. */
+/** Wraps one pipelined connection. Statements are queued until `flush`, and are then sent in one write. */
 export class Connection {
-  /** It must not go back into the pool. */
+  /** A broken connection must not go back into the pool. */
   broken = false;
-  /** Lifts the limit on silence, for a migration. */
-  patient = false;
+  /** A migration sets this, because it may run for longer than the limit on silence. */
+  ignoreSilence = false;
   readonly #prepared: Prepared = new Map();
   readonly #unsent: pg.Query[] = [];
   #flushing = false;
@@ -47,11 +47,11 @@ export class Connection {
       this.#failure ??= error;
     });
     if (silenceLimitMs === undefined) return;
-    // After its goodbye pg waits for the server to hang up, which a silent one never does.
+    // When it closes, pg waits for the server to close too, which an unresponsive server never does.
     const { stream } = client.connection;
     stream.once("finish", () => stream.destroy());
     this.#watchdog = setTimeout(() => {
-      if (this.#unanswered === 0 || this.patient) return;
+      if (this.#unanswered === 0 || this.ignoreSilence) return;
       stream.destroy(new Error(`no answer within ${silenceLimitMs / 1000} s`));
     }, silenceLimitMs).unref();
   }
@@ -65,12 +65,13 @@ export class Connection {
     };
     if (params) {
       const statement = statementOf(text, params, callback);
-      if (!(this.#unsent.at(-1) instanceof Round)) this.#unsent.push(new Round(this.#client, this.#prepared));
-      (this.#unsent.at(-1) as Round).statements.push(statement);
+      if (!(this.#unsent.at(-1) instanceof StatementBatch))
+        this.#unsent.push(new StatementBatch(this.#client, this.#prepared));
+      (this.#unsent.at(-1) as StatementBatch).statements.push(statement);
     } else this.#unsent.push(Object.assign(new pg.Query(text), { callback }));
   }
 
-  /** Waits for the end of this turn, so that statements issued together leave together. */
+  /** Waits for the end of this tick, so that statements issued together are sent together. */
   flush(): void {
     if (this.#flushing || this.#unsent.length === 0) return;
     this.#flushing = true;
@@ -80,7 +81,7 @@ export class Connection {
       this.#watchdog?.refresh();
       stream.cork();
       for (const query of this.#unsent.splice(0)) {
-        this.#unanswered += query instanceof Round ? query.statements.length : 1;
+        this.#unanswered += query instanceof StatementBatch ? query.statements.length : 1;
         this.#client.query(query);
       }
       stream.uncork();

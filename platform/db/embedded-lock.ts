@@ -12,7 +12,7 @@ const TAKE_LOCK = `set lock_timeout = '1s';
   set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3;
   select pg_advisory_lock(${LOCK_ID})`;
 
-/** The id of the server process through which an embedded bus holds this database, if one does. */
+/** Returns the id of the server process through which an embedded bus holds this database, if one does. */
 export async function embeddedLockHolder(db: Queryable): Promise<number | undefined> {
   const [row] = await db.query<{ pid: number }>(
     `select pid from pg_locks

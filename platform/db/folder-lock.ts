@@ -9,14 +9,14 @@ import { UserError } from "../../schemas/user-error.js";
 const STALE_MS = 5_000;
 const hasProc = existsSync("/proc/self/stat");
 
-/** Processes in one place can see each other's ids. */
-const place = createHash("sha256")
+/** Processes with the same host id can see each other's process ids. */
+const hostId = createHash("sha256")
   .update(hostname() + (hasProc ? readlinkSync("/proc/self/ns/pid") : ""))
   .digest("hex")
   .slice(0, 12);
 
-/** Tells a living process from an earlier one that had its id, where the system says when it began. */
-function birthOf(pid: number): string | undefined {
+/** The start time, where the system gives it, tells a running process from an earlier one that had the same id. */
+function startTimeOf(pid: number): string | undefined {
   try {
     process.kill(pid, 0);
     if (!hasProc) return "0";
@@ -33,25 +33,25 @@ function inUse(folder: string, holder: string): UserError {
 }
 
 /**
- * proper-lockfile alone goes by the lock's age, so it would rob a suspended holder and keep a restart waiting after a kill.
+ * proper-lockfile alone goes by the lock's age, so a suspended holder would lose it, and a restart after a kill would wait.
  * Each opener therefore leaves a claim and then looks for others: a claim from this machine stands for as long as its
  * process lives. Age decides only between machines or containers.
  */
 export async function lockFolder(folder: string, onLost: () => void): Promise<() => Promise<void>> {
   const claims = `${folder}.claims`;
-  const mine = `${place}-${process.pid}-${birthOf(process.pid)}`;
+  const ownClaim = `${hostId}-${process.pid}-${startTimeOf(process.pid)}`;
   await mkdir(claims, { recursive: true, mode: 0o700 });
-  await writeFile(join(claims, mine), "", { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
+  await writeFile(join(claims, ownClaim), "", { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "EEXIST" ? inUse(folder, `another escbus (process ${process.pid})`) : error;
   });
-  const withdraw = (claim: string): Promise<void> => rm(join(claims, claim), { force: true });
+  const removeClaim = (claim: string): Promise<void> => rm(join(claims, claim), { force: true });
   try {
-    const others = (await readdir(claims)).filter((claim) => claim !== mine);
-    const local = others.filter((claim) => claim.startsWith(place));
+    const others = (await readdir(claims)).filter((claim) => claim !== ownClaim);
+    const local = others.filter((claim) => claim.startsWith(hostId));
     for (const claim of local) {
-      const [, pid, birth] = claim.split("-");
-      const now = birthOf(Number(pid));
-      if (now === birth || now === "unknown") throw inUse(folder, `another escbus (process ${pid})`);
+      const [, pid, startTime] = claim.split("-");
+      const now = startTimeOf(Number(pid));
+      if (now === startTime || now === "unknown") throw inUse(folder, `another escbus (process ${pid})`);
     }
     if (local.length > 0 && local.length === others.length)
       await rm(`${folder}.lock`, { recursive: true, force: true });
@@ -65,14 +65,14 @@ export async function lockFolder(folder: string, onLost: () => void): Promise<()
       .catch((error: NodeJS.ErrnoException) => {
         throw error.code === "ELOCKED" ? inUse(folder, "an escbus on another machine or in another container") : error;
       });
-    await Promise.all(others.map(withdraw));
+    await Promise.all(others.map(removeClaim));
     return async () => {
       // A lock that was lost is no longer ours to release.
       await release().catch(() => {});
-      await withdraw(mine);
+      await removeClaim(ownClaim);
     };
   } catch (error) {
-    await withdraw(mine);
+    await removeClaim(ownClaim);
     throw error;
   }
 }

@@ -2,7 +2,7 @@ import { UserError } from "../../schemas/user-error.js";
 import type { Database, Queryable } from "./database.js";
 import { lock } from "./locks.js";
 
-/** Scripts in order. One that has been released is never changed: a change is a new script at the end. */
+/** The scripts run in order. A released one is never edited: a change is a new script at the end. */
 export interface Migrations {
   schema: string;
   /** A schema has two series: its service's tables, and the bus's tables beside them. */

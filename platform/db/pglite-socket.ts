@@ -5,11 +5,11 @@ import { Worker } from "node:worker_threads";
 const WORKER_FILE = createRequire(import.meta.url).resolve("#root/dist/platform/db/pglite-worker.js");
 
 /**
- * What pg takes for a socket to a server: connecting starts PGlite in a thread, and each write is one message to it.
+ * pg uses this in place of a socket. Connecting starts PGlite in a thread, and each write is one message to it.
  * After a crash, pg's next connection starts a new thread, which recovers from the log as any PostgreSQL does.
  */
 export class PgliteSocket extends Duplex {
-  /** Resolves once the thread has let go of the folder. */
+  /** Resolves once the thread has stopped using the folder. */
   readonly stopped: Promise<void>;
   #worker: Worker | undefined;
   readonly #folder: string;

@@ -8,7 +8,7 @@ const TERMINATE = "X".charCodeAt(0);
 const SQL_ERROR_STATUS = 100;
 const SETTINGS = ["fsync=on", "wal_sync_method=fsync", "min_wal_size=32MB", "max_wal_size=64MB"];
 
-/** The parts of PGlite's Emscripten module that we lean on. Tests hold both. */
+/** These parts of PGlite's Emscripten module are not public, so test/db/pglite.test.ts checks both. */
 interface Internals {
   NODEFS: {
     stream_ops: { fsync?(stream: { nfd?: number }): number };
@@ -24,14 +24,14 @@ async function syncPath(path: string): Promise<void> {
 
 /** The folder appears whole or not at all, so a kill during these seconds costs nothing. */
 async function create(folder: string): Promise<void> {
-  const draft = `${folder}.draft`;
-  await rm(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
+  const partial = `${folder}.draft`;
+  await rm(partial, { recursive: true, force: true });
+  await (await PGlite.create(partial)).close();
   // Windows syncs only what is open for writing.
   const canSync = process.platform !== "win32";
-  const names = canSync ? [".", ...(await readdir(draft, { recursive: true }))] : [];
-  while (names.length > 0) await Promise.all(names.splice(0, 64).map((name) => syncPath(join(draft, name))));
-  await rename(draft, folder);
+  const names = canSync ? [".", ...(await readdir(partial, { recursive: true }))] : [];
+  while (names.length > 0) await Promise.all(names.splice(0, 64).map((name) => syncPath(join(partial, name))));
+  await rename(partial, folder);
   if (canSync) await syncPath(dirname(folder));
 }
 

@@ -6,20 +6,20 @@ import { lockFolder } from "./folder-lock.js";
 import { PgliteSocket } from "./pglite-socket.js";
 import { createPool, type Pool, SESSION_SETTINGS } from "./pool.js";
 
-const UPKEEP_INTERVAL_MS = 1_000;
-/** Also about the most that a restart after a kill must replay. */
-const UPKEEP_AFTER_WAL_BYTES = 16 * 1024 * 1024;
-/** Long enough to create the database on a slow machine. */
+const MAINTENANCE_INTERVAL_MS = 1_000;
+/** This is also about the most that a restart after a kill must replay. */
+const MAINTENANCE_AFTER_WAL_BYTES = 16 * 1024 * 1024;
+/** This is long enough to create the database on a slow machine. */
 const WAIT_LIMIT_MS = 120_000;
 
 /** PGlite has neither autovacuum nor a checkpointer, so dead rows and the log would grow for ever. */
-async function keepUp(pool: Pool): Promise<void> {
+async function vacuumAndCheckpoint(pool: Pool): Promise<void> {
   const [due] = await pool.query<{ tables: string | null }>(
     `select (select string_agg(oid::regclass::text, ', ') from pg_class
              where relkind = 'r' and relnamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
             ) as tables
      from pg_control_checkpoint() where pg_current_wal_insert_lsn() - redo_lsn > $1`,
-    [UPKEEP_AFTER_WAL_BYTES],
+    [MAINTENANCE_AFTER_WAL_BYTES],
   );
   if (!due) return;
   await pool.withConnection((connection) => connection.ask(`vacuum ${due.tables ?? ""}`));
@@ -51,7 +51,7 @@ async function openFolder(path: string, log: Logger): Promise<Database> {
       max: 1,
       idleTimeoutMillis: 0,
       connectionTimeoutMillis: WAIT_LIMIT_MS,
-      // Spelt out, or pg would take them from PGUSER, PGSSLMODE and the like.
+      // These are given, or pg would take them from PGUSER, PGSSLMODE and the like.
       user: "postgres",
       database: "postgres",
       ssl: false,
@@ -64,21 +64,21 @@ async function openFolder(path: string, log: Logger): Promise<Database> {
   });
 
   let used = false;
-  let upkeep: Promise<void> | undefined;
+  let maintenance: Promise<void> | undefined;
   const timer = setInterval(() => {
-    if (!used || upkeep) return;
+    if (!used || maintenance) return;
     used = false;
-    upkeep = keepUp(pool)
+    maintenance = vacuumAndCheckpoint(pool)
       .catch((error: Error) => log.warn({ reason: error.message }, "The database could not be vacuumed"))
       .finally(() => {
-        upkeep = undefined;
+        maintenance = undefined;
       });
-  }, UPKEEP_INTERVAL_MS).unref();
+  }, MAINTENANCE_INTERVAL_MS).unref();
 
   let closing: Promise<void> | undefined;
   async function close(): Promise<void> {
     clearInterval(timer);
-    await upkeep;
+    await maintenance;
     await pool.close();
     await socket?.stopped;
     await unlock();

@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
 
-/** How late a deadline can be noticed. A vote or a redemption checks its own deadline exactly. */
+/** A deadline can be noticed this late. A vote or a redemption checks its own deadline exactly. */
 export const DEADLINE_POLL_MS = 500;
-/** A timer can fire this much early, and would then fire twice for one beat. */
+/** A timer can fire this much early, and would then fire twice in one interval. */
 const TIMER_SLACK_MS = 2;
 
 /** Timers that wait for a multiple of their interval fire together. Waking up is most of what an idle process costs. */
@@ -36,7 +36,7 @@ export class Poller {
     this.wake();
   }
 
-  /** Runs a tick now, or right after the one in hand. */
+  /** Runs a tick now, or right after the one that is running. */
   wake(): void {
     if (this.#state !== "started") return;
     this.#again = true;
@@ -65,7 +65,7 @@ export class Poller {
       this.#failing = false;
       return more === true;
     } catch (err) {
-      // Once an outage, not once a tick.
+      // An outage is logged once, and not at every tick.
       if (!this.#failing) this.#log.warn({ err }, "background work failed, and will be tried again");
       this.#failing = true;
       return false;

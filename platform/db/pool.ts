@@ -23,7 +23,7 @@ types.setTypeParser(INT8_ARRAY, (text: string) => parseTextArray(text).map((item
 export interface PoolOptions {
   log: Logger;
   config: pg.PoolConfig;
-  /** Run on each new connection. */
+  /** This SQL runs on each new connection. */
   setup: string;
   /** A connection that owes an answer and says nothing for this long is cut. */
   silenceLimitMs?: number;
@@ -46,7 +46,7 @@ export function createPool({ log, config, setup, silenceLimitMs }: PoolOptions):
       await connection.ask(setup);
     },
   });
-  // pg hangs the whole client on this error, so only its message is logged.
+  // pg attaches the whole client to this error, so only its message is logged.
   pool.on("error", (error) => log.warn({ reason: error.message }, "An idle database connection was lost"));
   const writeCheck = new WriteCheck((text) => withConnection((connection) => connection.ask(text)));
   let closing: Promise<void> | undefined;

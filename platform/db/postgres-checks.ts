@@ -9,7 +9,7 @@ async function backendPid({ connection }: Session): Promise<number> {
 }
 
 /**
- * Whether a pooler moves clients between server connections. Two clients that each keep their own see two fixed process
+ * Tells whether a pooler moves clients between server connections. Two clients that each keep their own see two fixed process
  * ids. A pooler that reuses the last free connection gives both the same id, and one that rotates gives each several.
  */
 async function sharesConnections(first: Session, url: string): Promise<boolean> {

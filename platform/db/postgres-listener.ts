@@ -7,7 +7,7 @@ const RECONNECT_MS = 500;
 
 type OnPayload = Parameters<Database["listen"]>[1];
 
-/** LISTEN on a connection of its own, made when first needed and again whenever it is lost. */
+/** Listens on a connection of its own, which is made when first needed and again whenever it is lost. */
 export class Listener {
   readonly #subscribers: { channel: string; onPayload: OnPayload }[] = [];
   #session: Promise<Session | undefined> | undefined;

@@ -49,7 +49,7 @@ export interface Session {
   close(): Promise<void>;
 }
 
-/** A connection outside the pool, for state that lives in a session. It is pinged, since a silent loss would go unseen. */
+/** Opens a connection outside the pool, for state that lives in a session. It is pinged, since a silent loss would go unseen. */
 export async function openSession(url: string, onLost?: () => void): Promise<Session> {
   const client = new pg.Client({ ...clientConfig(url), pipeline: true });
   await client.connect();

@@ -12,8 +12,8 @@ const MAX_UNSENT_NOTIFICATIONS = 10_000;
 const NOTIFY_GAP_MS = 20;
 
 /**
- * A frozen replica loses its locks after 8 s. A statement may outwait that, and ends on the server just before we would
- * cut its connection. `remote_apply` is the only level of commit that is stronger than `on`.
+ * A frozen replica loses its locks after 8 s. A statement may wait longer than that, and the server ends it just before
+ * we would cut its connection. `remote_apply` is the only level of commit that is stronger than `on`.
  */
 const SETUP = `${SESSION_SETTINGS};
   set idle_in_transaction_session_timeout = '8s';
@@ -22,7 +22,7 @@ const SETUP = `${SESSION_SETTINGS};
   select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') <> 'remote_apply'`;
 
 /** Notifications take a lock on the whole server as they commit, so those that come soon after one statement share the next. */
-function notifier(pool: Pool, log: Logger): Database["notify"] {
+function batchedNotify(pool: Pool, log: Logger): Database["notify"] {
   let channels: string[] = [];
   let payloads: string[] = [];
   let sending = false;
@@ -73,7 +73,7 @@ export async function openPostgres(
     query: pool.query,
     transaction: pool.transaction,
     takesWrites: pool.takesWrites,
-    notify: notifier(pool, log),
+    notify: batchedNotify(pool, log),
     listen: (channel, onPayload) => listener.listen(channel, onPayload),
     async close() {
       await Promise.all([listener.close(), pool.close()]);

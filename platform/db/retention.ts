@@ -2,7 +2,7 @@ import { durationMs } from "../../schemas/primitives.js";
 
 export const RETENTION_INTERVAL_MS = 60_000;
 
-/** Rows for one statement, so that catching up on a long backlog never holds locks for long. */
+/** One statement removes at most this many rows, so that catching up on a long backlog never holds locks for long. */
 export const RETENTION_BATCH = 2000;
 
 /** Bodies from before this time are removed. */

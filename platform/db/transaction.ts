@@ -6,11 +6,11 @@ const IN_FAILED_TRANSACTION = "25P02";
 const NO_TIME_LIMITS = "set local statement_timeout = 0; set local idle_in_transaction_session_timeout = 0";
 
 /** The statements behind a failed one all say only that the transaction is aborted. */
-function isAftermath(error: unknown): boolean {
+function isAbortedTransaction(error: unknown): boolean {
   return (error as pg.DatabaseError | undefined)?.code === IN_FAILED_TRANSACTION;
 }
 
-/** BEGIN leaves with the first query, and writes with the next query or the COMMIT: one round trip for each await. */
+/** BEGIN is sent with the first query, and writes with the next query or the COMMIT, so each await costs one round trip. */
 export async function runTransaction<Result>(
   connection: Connection,
   work: (tx: Transaction) => Promise<Result>,
@@ -22,7 +22,7 @@ export async function runTransaction<Result>(
   let failedWrite: Error | undefined;
 
   function causeOf(error: Error): Error {
-    if (!isAftermath(error)) abortedBy = error;
+    if (!isAbortedTransaction(error)) abortedBy = error;
     return abortedBy ?? error;
   }
 
@@ -52,7 +52,7 @@ export async function runTransaction<Result>(
     try {
       return begun ? (await connection.ask(command, [])).command.toLowerCase() : command;
     } finally {
-      connection.patient = false;
+      connection.ignoreSilence = false;
     }
   }
 
@@ -65,7 +65,7 @@ export async function runTransaction<Result>(
       },
       async script(text) {
         begin();
-        connection.patient = true;
+        connection.ignoreSilence = true;
         connection.send(NO_TIME_LIMITS, undefined, onWritten);
         await ask(text);
       },
@@ -78,6 +78,6 @@ export async function runTransaction<Result>(
     await end("rollback").catch(() => {
       connection.broken = true;
     });
-    throw isAftermath(error) ? (abortedBy ?? error) : error;
+    throw isAbortedTransaction(error) ? (abortedBy ?? error) : error;
   }
 }

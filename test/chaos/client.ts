@@ -9,16 +9,16 @@ const FIRST_LIMIT_MS = 3000;
 const LONGEST_PAUSE_MS = 800;
 const TOO_SLOW = new Error("no answer in time");
 
-export type Door = "gate" | "authorization" | "audit" | "analytics";
+export type HttpService = "gate" | "authorization" | "audit" | "analytics";
 
 export interface Call<Body> {
-  door: Door;
+  service: HttpService;
   as: string;
   path: string;
   body?: object;
-  /** When to stop trying. */
+  /** It stops trying at this time. */
   until: number;
-  /** Whether an answer is final. One that says "not now" never is. */
+  /** Tells whether an answer is final. One that says "not now" never is. */
   accept?(answer: Answer<Body>): boolean;
 }
 
@@ -30,18 +30,18 @@ export interface Answer<Body> {
 
 export class GaveUp extends Error {}
 
-/** A careful caller: it sends the same request again, to the next replica, until it has an answer. */
+/** Sends the same request again, to the next replica, until it has an answer. */
 export class Client {
-  readonly doors: Record<Door, string[]>;
-  /** Each kind of 500 that was answered. */
+  readonly urlsByService: Record<HttpService, string[]>;
+  /** This holds each kind of 500 that was answered. */
   readonly internalFaults = new Set<string>();
   readonly #agent = new Agent({ keepAlive: true, maxFreeSockets: 64 });
   readonly #issue = callers("", SECRET).key;
   readonly #keys = new Map<string, string>();
   #turn = 0;
 
-  constructor(doors: Record<Door, string[]>) {
-    this.doors = doors;
+  constructor(urlsByService: Record<HttpService, string[]>) {
+    this.urlsByService = urlsByService;
   }
 
   key(source: string): string {
@@ -50,7 +50,7 @@ export class Client {
   }
 
   async call<Body>(call: Call<Body>): Promise<Answer<Body>> {
-    const urls = this.doors[call.door];
+    const urls = this.urlsByService[call.service];
     let last = "nothing";
     let limitMs = FIRST_LIMIT_MS;
     for (let tries = 0, turn = this.#turn++; Date.now() < call.until; tries++) {
@@ -58,7 +58,7 @@ export class Client {
       const answer = await this.#send<Body>(url, call, limitMs).catch((error) => {
         if (error === TOO_SLOW) limitMs *= 2;
       });
-      if (answer?.code === "internal_fault") this.internalFaults.add(`${call.door} answered 500`);
+      if (answer?.code === "internal_fault") this.internalFaults.add(`${call.service} answered 500`);
       const passing = !answer || ["unavailable", "too_many_requests", "internal_fault"].includes(answer.code);
       if (!passing && (call.accept?.(answer) ?? true)) return answer;
       last = answer?.code ?? "no answer";

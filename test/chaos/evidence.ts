@@ -4,10 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { verifyExport } from "../../services/audit/verify.js";
 import { callers } from "../support/callers.js";
 import type { Audited, History } from "./history.js";
-import type { World } from "./journey.js";
 import { SECRET } from "./mandate.js";
+import type { Harness } from "./traced-proposal.js";
 
-/** Longer than the relay takes between two counts of its outbox. */
+/** This is longer than the relay takes between two counts of its outbox. */
 const QUIET_MS = 2500;
 const BUSY = /^escbus_(consumer_lag|outbox_depth)\S* [^0]|^escbus_consumer_up\S* 0/m;
 const WATCH = { authorization: `Bearer ${callers("", SECRET).key("operator:watch")}` };
@@ -18,9 +18,9 @@ async function isIdle(url: string): Promise<boolean> {
   return metrics.includes("escbus_outbox_depth") && !BUSY.test(metrics);
 }
 
-/** Waits until every process reads the bus, has no lag and has an empty outbox. False if that never came. */
-export async function settle(urls: readonly string[], patienceMs: number, quietMs = QUIET_MS): Promise<boolean> {
-  const deadline = Date.now() + patienceMs;
+/** Waits until every process reads the bus, has no lag and has an empty outbox. Returns false on a time-out. */
+export async function settle(urls: readonly string[], timeoutMs: number, quietMs = QUIET_MS): Promise<boolean> {
+  const deadline = Date.now() + timeoutMs;
   for (let busyAt = Date.now(); Date.now() < deadline; await sleep(250)) {
     const idle = await Promise.all(urls.map((url) => isIdle(url).catch(() => false)));
     if (idle.includes(false)) busyAt = Date.now();
@@ -46,11 +46,15 @@ function audited(line: string): Audited | undefined {
 }
 
 /** Adds the audit export and the analytics' totals to what the clients saw. */
-export async function gather({ client, seen, patienceMs }: World): Promise<History> {
-  const asked = { as: "operator:watch", until: Date.now() + patienceMs };
-  const keys = await client.call<{ keys: [] }>({ ...asked, door: "gate", path: "/.well-known/jwks.json" });
-  const summary = await client.call<History["summary"]>({ ...asked, door: "analytics", path: "/v1/analytics/summary" });
-  const { body } = await fetch(`${client.doors.audit[0]}/v1/audit/export`, { headers: WATCH });
+export async function gather({ client, seen, timeoutMs }: Harness): Promise<History> {
+  const asked = { as: "operator:watch", until: Date.now() + timeoutMs };
+  const keys = await client.call<{ keys: [] }>({ ...asked, service: "gate", path: "/.well-known/jwks.json" });
+  const summary = await client.call<History["summary"]>({
+    ...asked,
+    service: "analytics",
+    path: "/v1/analytics/summary",
+  });
+  const { body } = await fetch(`${client.urlsByService.audit[0]}/v1/audit/export`, { headers: WATCH });
   const audit: Audited[] = [];
   async function* lines(): AsyncIterable<string> {
     for await (const line of createInterface({ input: Readable.from(body ?? []) })) {
@@ -60,6 +64,6 @@ export async function gather({ client, seen, patienceMs }: World): Promise<Histo
     }
   }
   const chain = await verifyExport(lines(), keys.body);
-  const troubles = [...seen.troubles, ...client.internalFaults];
-  return { ...seen, troubles, audit, chainFault: chain.ok ? undefined : chain.reason, summary: summary.body };
+  const problems = [...seen.problems, ...client.internalFaults];
+  return { ...seen, problems, audit, chainFault: chain.ok ? undefined : chain.reason, summary: summary.body };
 }

@@ -3,28 +3,28 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ServiceName } from "../../schemas/roles.js";
 import type { Relay } from "../support/servers/relay.js";
-import { type Fleet, type Replica, revive } from "./fleet.js";
+import { type Fleet, type Replica, restartReplica } from "./fleet.js";
 import { actHostile } from "./hostile-agent.js";
-import type { World } from "./journey.js";
 import { CAPS, writeConfiguration } from "./mandate.js";
 import { rewindGroups } from "./offsets.js";
 import type { Fault, Kind } from "./plan.js";
 import { Random } from "./random.js";
 import { restoreDatabase } from "./restore.js";
 import type { Servers } from "./servers.js";
+import type { Harness } from "./traced-proposal.js";
 
 const CLOCK_ERRORS_MS = [3_600_000, -3_600_000, 86_400_000, -86_400_000];
 const DELAY_MS = 400;
 const REPLIES_LOST_PERCENT = 20;
 
-export interface Stage {
+export interface Cluster {
   servers: Servers;
   fleet: Fleet;
-  world: World;
+  harness: Harness;
 }
 
-export interface Aftermath {
-  /** When the fault ended, if that was before `inflict` resolved. */
+export interface FaultResult {
+  /** When the fault ended, if that was before `injectFault` resolved. */
   endedAt?: number;
   /** Run once the bus has recovered without it. */
   repair?(): Promise<void>;
@@ -34,20 +34,20 @@ function nth<Item>(items: readonly Item[], which: number): Item {
   return items[which % items.length] as Item;
 }
 
-function replicasOf({ fleet }: Stage, name: ServiceName): Replica[] {
+function replicasOf({ fleet }: Cluster, name: ServiceName): Replica[] {
   return fleet.replicas.filter(({ services }) => services.includes(name));
 }
 
-function victim(stage: Stage, { service, which }: Fault): Replica {
-  return nth(replicasOf(stage, service), which);
+function targetReplica(cluster: Cluster, { service, which }: Fault): Replica {
+  return nth(replicasOf(cluster, service), which);
 }
 
-function relaysOf({ servers, fleet }: Stage, { link }: Fault): Relay[] {
+function relaysOf({ servers, fleet }: Cluster, { link }: Fault): Relay[] {
   return link === "clients" ? fleet.replicas.map(({ relay }) => relay) : [servers.relays[link]].flat();
 }
 
-async function tamper(stage: Stage, fault: Fault, settings: Partial<Relay>): Promise<undefined> {
-  const relays = relaysOf(stage, fault);
+async function disturbRelays(cluster: Cluster, fault: Fault, settings: Partial<Relay>): Promise<undefined> {
+  const relays = relaysOf(cluster, fault);
   for (const relay of relays) Object.assign(relay, settings);
   await sleep(fault.lastsMs);
   const undone = "delayMs" in settings ? { delayMs: 0 } : { losesReply: (): boolean => false };
@@ -59,9 +59,9 @@ async function whileFrozen(pid: number, meanwhile: Promise<unknown>): Promise<un
   await meanwhile.finally(() => process.kill(pid, "SIGCONT"));
 }
 
-async function mandateInForce({ world }: Stage, accept: (id: string) => boolean): Promise<string> {
-  const { body } = await world.client.call<{ mandate: { id: string } }>({
-    door: "gate",
+async function mandateInForce({ harness }: Cluster, accept: (id: string) => boolean): Promise<string> {
+  const { body } = await harness.client.call<{ mandate: { id: string } }>({
+    service: "gate",
     as: "agent:shop-1",
     path: "/v1/check",
     body: { proposal: { id: "check", action: { tool: "look_up", arguments: {} } } },
@@ -71,14 +71,14 @@ async function mandateInForce({ world }: Stage, accept: (id: string) => boolean)
   return body.mandate.id;
 }
 
-const FAULTS: Record<Kind, (stage: Stage, fault: Fault) => Promise<Aftermath | undefined>> = {
-  async "service killed"(stage, fault) {
+const FAULTS: Record<Kind, (cluster: Cluster, fault: Fault) => Promise<FaultResult | undefined>> = {
+  async "service killed"(cluster, fault) {
     const endedAt = Date.now();
-    await revive(victim(stage, fault));
+    await restartReplica(targetReplica(cluster, fault));
     return { endedAt };
   },
 
-  "service frozen": (stage, fault) => whileFrozen(victim(stage, fault).process.pid, sleep(fault.lastsMs)),
+  "service frozen": (cluster, fault) => whileFrozen(targetReplica(cluster, fault).process.pid, sleep(fault.lastsMs)),
 
   async "broker killed"({ servers }, { which }) {
     const node = nth(servers.kafka.nodes, which);
@@ -93,10 +93,10 @@ const FAULTS: Record<Kind, (stage: Stage, fault: Fault) => Promise<Aftermath | u
   },
 
   // Only a starting service asks the registry, so one starts meanwhile. A kill would make this registry forget its schemas.
-  async "registry silent"(stage, fault) {
-    const replica = victim(stage, fault);
-    const restarted = replica.process.kill("SIGTERM").then(() => revive(replica));
-    await whileFrozen(Number(stage.servers.registry?.pid), Promise.all([restarted, sleep(fault.lastsMs)]));
+  async "registry silent"(cluster, fault) {
+    const replica = targetReplica(cluster, fault);
+    const restarted = replica.process.kill("SIGTERM").then(() => restartReplica(replica));
+    await whileFrozen(Number(cluster.servers.registry?.pid), Promise.all([restarted, sleep(fault.lastsMs)]));
   },
 
   async "mail server down"({ servers }, { lastsMs }) {
@@ -105,48 +105,48 @@ const FAULTS: Record<Kind, (stage: Stage, fault: Fault) => Promise<Aftermath | u
     await servers.mail.restart();
   },
 
-  async "connections cut"(stage, fault) {
+  async "connections cut"(cluster, fault) {
     for (let elapsedMs = 0; elapsedMs <= fault.lastsMs; elapsedMs += 270) {
       if (elapsedMs > 0) await sleep(270);
-      for (const relay of relaysOf(stage, fault)) relay.cut();
+      for (const relay of relaysOf(cluster, fault)) relay.cut();
     }
   },
 
-  "connections delayed": (stage, fault) => tamper(stage, fault, { delayMs: DELAY_MS }),
+  "connections delayed": (cluster, fault) => disturbRelays(cluster, fault, { delayMs: DELAY_MS }),
 
-  "replies lost"(stage, fault) {
+  "replies lost"(cluster, fault) {
     const random = new Random(fault.lastsMs);
-    return tamper(stage, fault, { losesReply: () => random.percent(REPLIES_LOST_PERCENT) });
+    return disturbRelays(cluster, fault, { losesReply: () => random.percent(REPLIES_LOST_PERCENT) });
   },
 
-  async "offsets rewound"(stage, { service }) {
-    const replicas = replicasOf(stage, service);
+  async "offsets rewound"(cluster, { service }) {
+    const replicas = replicasOf(cluster, service);
     await Promise.all(replicas.map((replica) => replica.process.kill("SIGTERM")));
-    await rewindGroups(stage.servers, stage.fleet, [service]);
+    await rewindGroups(cluster.servers, cluster.fleet, [service]);
     const endedAt = Date.now();
-    await Promise.all(replicas.map(revive));
+    await Promise.all(replicas.map(restartReplica));
     return { endedAt };
   },
 
   // It stays wrong, through later faults and restarts, until this fault comes again.
-  async "clock wrong"(stage, fault) {
-    for (const replica of stage.fleet.replicas) {
-      const errorMs = replica === victim(stage, fault) ? nth(CLOCK_ERRORS_MS, fault.which >> 1) : 0;
+  async "clock wrong"(cluster, fault) {
+    for (const replica of cluster.fleet.replicas) {
+      const errorMs = replica === targetReplica(cluster, fault) ? nth(CLOCK_ERRORS_MS, fault.which >> 1) : 0;
       await setClockError(replica, errorMs);
     }
   },
 
-  async "configuration reloaded"(stage) {
-    const before = await mandateInForce(stage, () => true);
+  async "configuration reloaded"(cluster) {
+    const before = await mandateInForce(cluster, () => true);
     const cap = CAPS.find((each) => before !== `up-to-${each}`);
-    writeConfiguration(stage.fleet.configPath, cap);
-    await mandateInForce(stage, (id) => id === `up-to-${cap}`);
+    writeConfiguration(cluster.fleet.configPath, cap);
+    await mandateInForce(cluster, (id) => id === `up-to-${cap}`);
   },
 
-  "hostile agent": (stage, { which, lastsMs }) =>
-    actHostile(stage.world, nth(replicasOf(stage, "gate"), which), lastsMs),
+  "hostile agent": (cluster, { which, lastsMs }) =>
+    actHostile(cluster.harness, nth(replicasOf(cluster, "gate"), which), lastsMs),
 
-  "database restored": (stage, { lastsMs }) => restoreDatabase(stage, lastsMs),
+  "database restored": (cluster, { lastsMs }) => restoreDatabase(cluster, lastsMs),
 };
 
 async function setClockError({ folder }: Replica, errorMs: number): Promise<void> {
@@ -155,8 +155,8 @@ async function setClockError({ folder }: Replica, errorMs: number): Promise<void
   await rename(`${path}.new`, path);
 }
 
-export async function inflict(stage: Stage, fault: Fault): Promise<Aftermath & { endedAt: number }> {
+export async function injectFault(cluster: Cluster, fault: Fault): Promise<FaultResult & { endedAt: number }> {
   await sleep(fault.afterMs);
-  const aftermath = await FAULTS[fault.kind](stage, fault);
-  return { endedAt: Date.now(), ...aftermath };
+  const result = await FAULTS[fault.kind](cluster, fault);
+  return { endedAt: Date.now(), ...result };
 }

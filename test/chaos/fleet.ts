@@ -8,7 +8,7 @@ import { createDatabase, freePort } from "../support/servers/index.js";
 import { launch, type ServerProcess, urlAnswers } from "../support/servers/process.js";
 import { run } from "../support/servers/programs.js";
 import { type Relay, startRelay } from "../support/servers/relay.js";
-import type { Door } from "./client.js";
+import type { HttpService } from "./client.js";
 import { SECRET, writeConfiguration } from "./mandate.js";
 import type { Servers } from "./servers.js";
 
@@ -25,7 +25,7 @@ export interface Replica {
 
 export interface Fleet {
   replicas: Replica[];
-  doors: Record<Door, string[]>;
+  urlsByService: Record<HttpService, string[]>;
   configPath: string;
   topicPrefix: string;
   database: string;
@@ -35,18 +35,18 @@ export interface Fleet {
   stop(): Promise<void>;
 }
 
-/** As a supervisor would: a service refuses to start while its database is away, so it is started again. */
-export function revive({ process }: Replica): Promise<void> {
+/** A service refuses to start while its database is down, so this tries again, as a supervisor would. */
+export function restartReplica({ process }: Replica): Promise<void> {
   return pRetry(() => process.restart(), { retries: 10, minTimeout: 200, maxTimeout: 1000 });
 }
 
-/** Two replicas of each core service, and one each of audit and analytics. Or two processes, each of all six. */
+/** There are two replicas of each core service and one each of audit and analytics, or else two processes of all six. */
 function processesOf(together: boolean): (readonly ServiceName[])[] {
   if (together) return [SERVICE_NAMES, SERVICE_NAMES];
   return SERVICE_NAMES.flatMap((name) => (name === "audit" || name === "analytics" ? [[name]] : [[name], [name]]));
 }
 
-/** On a new database and new topics. */
+/** Starts the services on a new database and new topics. */
 export async function startFleet(servers: Servers, escbus: string, root: string, together = false): Promise<Fleet> {
   const configPath = join(root, "escbus.json");
   writeConfiguration(configPath);
@@ -81,18 +81,18 @@ export async function startFleet(servers: Servers, escbus: string, root: string,
   }
 
   const replicas = await Promise.all(processesOf(together).map(startReplica));
-  const door = (name: Door): string[] =>
+  const service = (name: HttpService): string[] =>
     replicas.filter(({ services }) => services.includes(name)).map(({ relay }) => new URL(relay.url).origin);
   return {
     ...{ replicas, configPath, topicPrefix },
     database: pathname.slice(1),
     backupPath: join(root, "backup.jsonl"),
     escbus: command,
-    doors: {
-      gate: door("gate"),
-      authorization: door("authorization"),
-      audit: door("audit"),
-      analytics: door("analytics"),
+    urlsByService: {
+      gate: service("gate"),
+      authorization: service("authorization"),
+      audit: service("audit"),
+      analytics: service("analytics"),
     },
     async stop() {
       for (const { relay } of replicas) relay.stop();

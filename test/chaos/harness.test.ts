@@ -58,7 +58,7 @@ it.skipIf(!possible)(
       "offsets rewound",
       "clock wrong",
     ]);
-    const load = { rate: 12, mix: BUSY_MIX, roundTrips: true, proposals: 200, patienceMs: 90_000 };
+    const load = { rate: 12, mix: BUSY_MIX, roundTrips: true, proposals: 200, timeoutMs: 90_000 };
     const { violations, recoveries, history } = await runChaos(servers, {
       ...load,
       plans: [{ seed: 1, steps }],
@@ -66,7 +66,7 @@ it.skipIf(!possible)(
     });
     expect(violations).toEqual([]);
     expect(recoveries.map(({ step }) => step)).toEqual(steps);
-    const statuses = history.traces.flatMap(({ sightings }) => sightings.map(({ status }) => status));
+    const statuses = history.traces.flatMap(({ observations }) => observations.map(({ status }) => status));
     expect(statuses).toEqual(expect.arrayContaining(["permitted", "denied", "approved", "rejected", "expired"]));
   },
 );

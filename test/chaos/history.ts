@@ -25,7 +25,7 @@ export interface Grant {
 }
 
 /** One answer about a proposal, to its agent. Times are the harness's own, in milliseconds. */
-export interface Sighting {
+export interface Observation {
   at: number;
   status: string;
   outcome: string;
@@ -63,7 +63,7 @@ export interface Trace {
   sentAt: number;
   /** By the gate, or by Kafka. */
   acknowledged: boolean;
-  sightings: Sighting[];
+  observations: Observation[];
   votes: Vote[];
   redemptions: Redemption[];
   outcomeAcknowledged?: boolean;
@@ -98,7 +98,7 @@ export interface Seen {
   /** The ids of the worker steps that were acknowledged. */
   steps: string[];
   /** Work that was given up, and answers that no request should get. */
-  troubles: string[];
+  problems: string[];
   restores?: Restore[];
 }
 

@@ -3,8 +3,8 @@ import { type ClientRequest, get } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ProposalState } from "../../schemas/state.js";
 import type { Replica } from "./fleet.js";
-import { produce, type World } from "./journey.js";
 import { HOSTILE_AGENT } from "./mandate.js";
+import { type Harness, produce } from "./traced-proposal.js";
 
 const SOURCE = `agent:${HOSTILE_AGENT}`;
 const LINE_LENGTH = 32_000;
@@ -16,10 +16,10 @@ const UNREAD_ANSWERS = 100;
 const PAGE_ITEMS = 130;
 const PAGE_PATH = `/v1/proposals?run=page&limit=${PAGE_ITEMS}`;
 
-function call<Body>({ client, patienceMs }: World, path: string, body?: object): Promise<Body> {
-  const until = Date.now() + patienceMs;
+function call<Body>({ client, timeoutMs }: Harness, path: string, body?: object): Promise<Body> {
+  const until = Date.now() + timeoutMs;
   const answer = client.call<Body>({
-    door: "gate",
+    service: "gate",
     as: SOURCE,
     path,
     body,
@@ -30,26 +30,26 @@ function call<Body>({ client, patienceMs }: World, path: string, body?: object):
 }
 
 /** Each line must get a verdict, and none may be permitted. */
-async function sendCostlyLine(world: World, throughKafka: boolean): Promise<void> {
+async function sendCostlyLine(harness: Harness, throughKafka: boolean): Promise<void> {
   const id = randomUUID();
   const proposal = { id, action: { tool: "shell", arguments: { command: COSTLY_LINE, note: id } } };
-  if (throughKafka) await produce(world, SOURCE, "action-proposed", id, proposal);
+  if (throughKafka) await produce(harness, SOURCE, "action-proposed", id, proposal);
   const { status } = await (throughKafka
-    ? call<ProposalState>(world, `/v1/proposals/${id}?wait=2`)
-    : call<ProposalState>(world, "/v1/proposals", proposal));
-  if (status !== "denied") world.seen.troubles.push(`a costly shell line is ${status}`);
+    ? call<ProposalState>(harness, `/v1/proposals/${id}?wait=2`)
+    : call<ProposalState>(harness, "/v1/proposals", proposal));
+  if (status !== "denied") harness.seen.problems.push(`a costly shell line is ${status}`);
 }
 
 /** The ids are fixed, so a later fault finds the page already there. */
-async function fillPage(world: World): Promise<void> {
+async function fillPage(harness: Harness): Promise<void> {
   const action = { tool: "shell", arguments: { command: "true", note: "x".repeat(LINE_LENGTH) } };
   const propose = (_: unknown, index: number): Promise<unknown> =>
-    call(world, "/v1/proposals", { id: `page-${index}`, run: "page", action });
+    call(harness, "/v1/proposals", { id: `page-${index}`, run: "page", action });
   await Promise.all(Array.from({ length: PAGE_ITEMS }, propose));
 }
 
 /** It goes past the relay, which would read the answers and so take the pressure off the gate. */
-function askWithoutReading({ client }: World, gate: Replica): ClientRequest {
+function askWithoutReading({ client }: Harness, gate: Replica): ClientRequest {
   const headers = { authorization: `Bearer ${client.key(SOURCE)}` };
   const request = get(gate.url + PAGE_PATH, { headers, agent: false }, (response) => response.on("error", () => {}));
   // The gate may well cut these connections.
@@ -57,13 +57,13 @@ function askWithoutReading({ client }: World, gate: Replica): ClientRequest {
 }
 
 /** One agent sends costly shell lines over HTTP and on Kafka, while it holds many large answers unread. */
-export async function actHostile(world: World, gate: Replica, holdMs: number): Promise<undefined> {
-  await fillPage(world);
-  const unread = Array.from({ length: UNREAD_ANSWERS }, () => askWithoutReading(world, gate));
+export async function actHostile(harness: Harness, gate: Replica, holdMs: number): Promise<undefined> {
+  await fillPage(harness);
+  const unread = Array.from({ length: UNREAD_ANSWERS }, () => askWithoutReading(harness, gate));
   const lines = [false, true].flatMap((throughKafka) =>
-    Array.from({ length: LINES_A_ROUTE }, () => sendCostlyLine(world, throughKafka)),
+    Array.from({ length: LINES_A_ROUTE }, () => sendCostlyLine(harness, throughKafka)),
   );
-  const judged = Promise.all(lines).catch((error: Error) => world.seen.troubles.push(error.message));
+  const judged = Promise.all(lines).catch((error: Error) => harness.seen.problems.push(error.message));
   await sleep(holdMs);
   for (const request of unread) request.destroy();
   await judged;

@@ -9,13 +9,13 @@ const pay = (amount) => ({ tool: "pay", arguments: { to: "acme", amount } });
 const digest = (amount) => digestOf("shop-1", pay(amount));
 
 function proposed(id, action, outcome, status, agent = "shop-1") {
-  const sighting = { at: NOON, status, outcome, mandate: "up-to-100", digest: digestOf(agent, action) };
+  const observation = { at: NOON, status, outcome, mandate: "up-to-100", digest: digestOf(agent, action) };
   const trace = { agent, proposal: { id, action }, sentAt: NOON, acknowledged: true, votes: [], redemptions: [] };
   const event = (name, more) => ({ name, id, source: "service:any", agent, proposalId: id, ...more });
   return {
-    trace: { ...trace, sightings: [sighting] },
+    trace: { ...trace, observations: [observation] },
     event,
-    evaluated: event("action-evaluated", { result: outcome, digest: sighting.digest }),
+    evaluated: event("action-evaluated", { result: outcome, digest: observation.digest }),
   };
 }
 
@@ -26,7 +26,7 @@ function soundHistory() {
   const { trace, event, evaluated } = proposed("large", pay(2000), "escalate", "pending");
   const grant = { jti: "g", sub: "shop-1", digest: digest(1500), approvers: ["dana", "lee"], exp: NOON / 1000 + 600 };
   const decided = { status: "narrowed", at: NOON + 2000, decidedAt: at(1), action: pay(1500), grant };
-  trace.sightings.push({ ...trace.sightings[0], ...decided });
+  trace.observations.push({ ...trace.observations[0], ...decided });
   trace.votes.push(
     {
       reviewer: "dana",
@@ -44,7 +44,7 @@ function soundHistory() {
   return {
     traces: [trace, small.trace, denied.trace],
     steps: ["step"],
-    troubles: [],
+    problems: [],
     summary: { proposals: 3, escalated: 1, worker_steps: 1 },
     audit: [
       ...[evaluated, small.evaluated, denied.evaluated],
@@ -59,13 +59,13 @@ function soundHistory() {
   };
 }
 
-/** Each doctor is given the parts of a sound history to change. */
-function found(doctor) {
+/** `corrupt` is given the parts of a sound history to change. */
+function found(corrupt) {
   const history = soundHistory();
   const [large, small, denied] = history.traces;
   const event = (name) => history.audit.find((each) => each.name === name);
   const drop = (name) => history.audit.splice(history.audit.indexOf(event(name)), 1);
-  doctor({ history, large, small, denied, decided: large.sightings[1], event, drop });
+  corrupt({ history, large, small, denied, decided: large.observations[1], event, drop });
   return check(history).map(({ law, detail }) => `${law}: ${detail.replace("shop-1 ", "")}`);
 }
 
@@ -108,7 +108,7 @@ describe("the checker", () => {
     [
       "1: denied has a grant while denied",
       ({ denied, decided }) =>
-        set(denied.sightings[0], { grant: { ...decided.grant, digest: denied.sightings[0].digest } }),
+        set(denied.observations[0], { grant: { ...decided.grant, digest: denied.observations[0].digest } }),
     ],
     ["1: large was narrowed after its deadline", ({ event }) => set(event("escalation-routed"), { at: at(1) })],
     [
@@ -126,7 +126,7 @@ describe("the checker", () => {
     ["3: large was decided at two times", ({ event }) => set(event("decision-recorded"), { at: at(2) })],
     [
       `3: large has the verdicts escalate ${digest(2000)}, deny ${digest(2000)}`,
-      ({ large }) => large.sightings.push({ ...large.sightings[0], outcome: "deny" }),
+      ({ large }) => large.observations.push({ ...large.observations[0], outcome: "deny" }),
     ],
     ["4: large was redeemed 2 times", ({ large }) => set(large.redemptions[2], { answer: "ok" })],
     ["4: large was redeemed for another action", ({ large }) => set(large.redemptions[1], { action: pay(2000) })],
@@ -162,7 +162,7 @@ describe("the checker", () => {
     ["8: the audit's chain is broken: cut", ({ history }) => set(history, { chainFault: "cut" })],
     [
       "ends: large is still pending",
-      ({ large, drop }) => [large.sightings.pop(), large.redemptions.splice(0), drop("grant-redeemed")],
+      ({ large, drop }) => [large.observations.pop(), large.redemptions.splice(0), drop("grant-redeemed")],
     ],
     [`ends: large was decided by a wrong clock, at ${at(1)}`, ({ large }) => set(large, { sentAt: NOON + 3_600_000 })],
     ["restore: large was redeemed after a restore, with a grant from before it", (parts) => restoreAt(parts, 2.5)],
@@ -170,8 +170,8 @@ describe("the checker", () => {
       "restore: large was narrowed, and is pending for its reviewer",
       ({ large }) => set(large, { afterRestore: { agent: "narrowed", reviewer: "pending" } }),
     ],
-    ["ends: gave up", ({ history }) => history.troubles.push("gave up")],
-  ])("finds %s", ([violation, doctor]) => {
-    expect(found(doctor)).toEqual([violation]);
+    ["ends: gave up", ({ history }) => history.problems.push("gave up")],
+  ])("finds %s", ([violation, corrupt]) => {
+    expect(found(corrupt)).toEqual([violation]);
   });
 });

@@ -1,5 +1,5 @@
 import { groupBy } from "./group-by.js";
-import { type Audited, digestOf, type History, type Restore, type Sighting, type Trace } from "./history.js";
+import { type Audited, digestOf, type History, type Observation, type Restore, type Trace } from "./history.js";
 import { hasConcern, mandateSays, reviewsOf, TIPS_A_RECIPIENT } from "./mandate.js";
 
 export const LAWS = {
@@ -24,7 +24,7 @@ export interface Violation {
 /** A proposal as its clients saw it, beside its events in the audit. */
 interface Case extends Trace {
   /** The answer that says most. */
-  final?: Sighting;
+  final?: Observation;
   events(name: string): Audited[];
   restores: readonly Restore[];
 }
@@ -38,8 +38,8 @@ const GRANTING = ["permitted", "approved", "narrowed"];
 
 const distinct = <Item>(items: Item[]): Item[] => [...new Set(items)].filter((item) => item !== undefined);
 
-function* permission({ proposal, sightings, votes, final, events }: Case): Findings {
-  for (const { outcome, mandate, status, grant } of sightings) {
+function* permission({ proposal, observations, votes, final, events }: Case): Findings {
+  for (const { outcome, mandate, status, grant } of observations) {
     const due = mandateSays(proposal.action, mandate);
     const spoke = proposal.signals !== undefined || proposal.confidence !== undefined;
     if (due === "deny" ? outcome !== "deny" : due === "escalate" && outcome === "permit")
@@ -56,24 +56,24 @@ function* permission({ proposal, sightings, votes, final, events }: Case): Findi
     yield ["1", `was ${final.status} after its deadline`];
 }
 
-function* singleness({ sightings, votes, events }: Case): Findings {
+function* singleness({ observations, votes, events }: Case): Findings {
   const verdicts = [
-    ...sightings,
+    ...observations,
     ...events("action-evaluated").map(({ result, digest }) => ({ outcome: result, digest })),
   ];
   const outcomes = distinct(verdicts.map(({ outcome, digest }) => `${outcome} ${digest}`));
   if (outcomes.length > 1) yield ["3", `has the verdicts ${outcomes.join(", ")}`];
   const decisions = events("decision-recorded");
   const endings = distinct([
-    ...[...sightings, ...votes].map(({ status }) => status),
+    ...[...observations, ...votes].map(({ status }) => status),
     ...decisions.map(({ result }) => result),
   ]);
   if (endings.filter((status) => status !== "pending").length > 1) yield ["3", `was seen as ${endings.join(", ")}`];
-  if (distinct([...sightings.map(({ decidedAt }) => decidedAt), ...decisions.map(({ at }) => at)]).length > 1)
+  if (distinct([...observations.map(({ decidedAt }) => decidedAt), ...decisions.map(({ at }) => at)]).length > 1)
     yield ["3", "was decided at two times"];
   for (const name of ["action-evaluated", "escalation-raised", "decision-recorded"])
     if (distinct(events(name).map(({ id }) => id)).length > 1) yield ["3", `has more than one ${name}`];
-  if (distinct(sightings.map(({ grant }) => JSON.stringify(grant))).length > 1) yield ["4", "has two grants"];
+  if (distinct(observations.map(({ grant }) => JSON.stringify(grant))).length > 1) yield ["4", "has two grants"];
 }
 
 function* grantUse({ agent, redemptions, final, events }: Case): Findings {
@@ -144,13 +144,13 @@ function* ending({ proposal, sentAt, final }: Case): Findings {
   if (final.status === "expired" && final.at < sentAt + lifeMs - 50) yield ["ends", "expired early"];
 }
 
-function* restoration({ afterRestore, sightings, redemptions, final, restores }: Case): Findings {
+function* restoration({ afterRestore, observations, redemptions, final, restores }: Case): Findings {
   for (const [party, status] of Object.entries(afterRestore ?? {}))
     if (status && status !== final?.status)
       yield ["restore", `was ${final?.status}, and is ${status} for its ${party}`];
   const runs = redemptions.filter(({ answer }) => answer === "ok");
   for (const { restoredAt } of restores) {
-    const isOld = sightings.some(
+    const isOld = observations.some(
       ({ at, grant }) => grant && (at < restoredAt || grant.iat * 1000 < restoredAt - OLD_MS),
     );
     // To ask again for the answer to an earlier attempt is not a new use.
@@ -163,7 +163,7 @@ function* restoration({ afterRestore, sightings, redemptions, final, restores }:
 /** A restore forgets the use of limits since its backup, so a limit may allow its amount once more. */
 function restoresDuring(traces: readonly Trace[], restores: readonly Restore[]): number {
   const from = Math.min(...traces.map(({ sentAt }) => sentAt));
-  const until = Math.max(...traces.map(({ sightings }) => sightings[0]?.at ?? 0));
+  const until = Math.max(...traces.map(({ observations }) => observations[0]?.at ?? 0));
   return restores.filter(({ restoredAt }) => from < restoredAt && restoredAt < until).length;
 }
 
@@ -172,9 +172,9 @@ function historyOf({ time = "" }: Audited, restores: readonly Restore[]): number
   return restores.filter(({ restoredAt }) => restoredAt < Date.parse(time)).length;
 }
 
-function* wholeRun({ traces, steps, troubles, audit, chainFault, summary, restores = [] }: History): Findings {
+function* wholeRun({ traces, steps, problems, audit, chainFault, summary, restores = [] }: History): Findings {
   const tips = traces.filter(
-    ({ proposal, sightings }) => proposal.action.tool === "tip" && sightings[0]?.outcome === "permit",
+    ({ proposal, observations }) => proposal.action.tool === "tip" && observations[0]?.outcome === "permit",
   );
   for (const [to, all] of groupBy(tips, ({ proposal }) => proposal.action.arguments.to))
     if (all.length > TIPS_A_RECIPIENT * (1 + restoresDuring(all, restores)))
@@ -204,7 +204,7 @@ function* wholeRun({ traces, steps, troubles, audit, chainFault, summary, restor
     if (all.length > distinct(all.map((event) => historyOf(event, restores))).length)
       yield ["8", `the audit has ${identity} ${all.length} times`];
   if (chainFault) yield ["8", `the audit's chain is broken: ${chainFault}`];
-  for (const trouble of troubles) yield ["ends", trouble];
+  for (const problem of problems) yield ["ends", problem];
 }
 
 export function check(history: History): Violation[] {
@@ -214,7 +214,7 @@ export function check(history: History): Violation[] {
     const one: Case = {
       ...trace,
       restores: history.restores ?? [],
-      final: trace.sightings.find(({ status }) => status !== "pending") ?? trace.sightings[0],
+      final: trace.observations.find(({ status }) => status !== "pending") ?? trace.observations[0],
       events: (name) => audit.get(subject)?.filter((event) => event.name === name) ?? [],
     };
     return [permission, singleness, grantUse, approval, nothingLost, ending, restoration]

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Errand, roundTrip, UNTIMED } from "./errands.js";
-import type { World } from "./journey.js";
 import { Random } from "./random.js";
+import type { Harness } from "./traced-proposal.js";
 
 /** Errands start in bursts, which makes them race, and lets the services batch them. */
 const BURSTS_A_SECOND = 4;
@@ -22,14 +22,14 @@ export interface LoadOptions {
 export class Load {
   /** Names what starts from now on, and chooses it. */
   seed: number;
-  readonly #world: World;
+  readonly #harness: Harness;
   readonly #timer: NodeJS.Timeout;
   readonly #running = new Map<Promise<void>, { startedAt: number; timed: boolean }>();
   readonly #counts = new Map<number, number>();
   #lastHeldUpEndedAt = 0;
 
-  constructor(world: World, seed: number, { rate, mix, roundTrips }: LoadOptions) {
-    this.#world = world;
+  constructor(harness: Harness, seed: number, { rate, mix, roundTrips }: LoadOptions) {
+    this.#harness = harness;
     this.seed = seed;
     let bursts = 0;
     this.#timer = setInterval(() => {
@@ -44,7 +44,7 @@ export class Load {
    * after that has been prompt. Infinity if that calm does not come.
    */
   async recoveryMs(since: number): Promise<number> {
-    while (Date.now() < since + LONGEST_WATCH_MS && this.#world.seen.troubles.length === 0) {
+    while (Date.now() < since + LONGEST_WATCH_MS && this.#harness.seen.problems.length === 0) {
       const recoveredAt = Math.max(since, this.#lastHeldUpEndedAt);
       const open = [...this.#running.values()].some(
         ({ timed, startedAt }) => timed && startedAt < recoveredAt + CALM_MS,
@@ -68,8 +68,8 @@ export class Load {
     const random = new Random(id);
     const errand = random.pick(mix);
     const [startedAt, timed] = [Date.now(), !UNTIMED.has(errand)];
-    const done: Promise<void> = errand(this.#world, random, id)
-      .catch((error: Error) => void this.#world.seen.troubles.push(`${id}: ${error.message}`))
+    const done: Promise<void> = errand(this.#harness, random, id)
+      .catch((error: Error) => void this.#harness.seen.problems.push(`${id}: ${error.message}`))
       .then(() => {
         this.#running.delete(done);
         if (timed && Date.now() - startedAt > HELD_UP_MS) this.#lastHeldUpEndedAt = Date.now();

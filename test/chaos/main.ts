@@ -28,7 +28,7 @@ function say(line: string): void {
   console.error(`${Math.floor(elapsed / 60)}:${String(elapsed % 60).padStart(2, "0")} ${line}`);
 }
 
-async function trySound(servers: Servers, options: Options): Promise<boolean> {
+async function runSeeds(servers: Servers, options: Options): Promise<boolean> {
   const { seed, seeds, faults = seeds * FAULTS_A_SEED, proposals = seeds * PROPOSALS_A_SEED, rate } = options;
   const kinds = options.only ?? kindsFor(options.light ?? false);
   const { together } = options;
@@ -44,7 +44,7 @@ async function trySound(servers: Servers, options: Options): Promise<boolean> {
     together,
     mix: FLEET_MIX,
     roundTrips: options.recovery,
-    patienceMs: 300_000,
+    timeoutMs: 300_000,
     say,
   });
   console.log(`\n${tables(result, seeds)}\n`);
@@ -53,11 +53,11 @@ async function trySound(servers: Servers, options: Options): Promise<boolean> {
   return result.violations.length === 0;
 }
 
-async function trySabotages(servers: Servers, names: string[], seed: number): Promise<boolean> {
+async function runSabotages(servers: Servers, names: string[], seed: number): Promise<boolean> {
   let allCaught = true;
   for (const [name, sabotage] of Object.entries(SABOTAGES).filter(([each]) => names.includes(each))) {
     const plans = [{ seed, steps: sabotage.steps ?? [] }];
-    const load = { proposals: 400, rate: 40, mix: BUSY_MIX, patienceMs: 20_000 };
+    const load = { proposals: 400, rate: 40, mix: BUSY_MIX, timeoutMs: 20_000 };
     const { violations } = await runChaos(servers, { ...load, plans, sabotage, say });
     const caught = violations.some(({ law }) => law === sabotage.law);
     console.log(`${name}: ${caught ? "caught" : "NOT CAUGHT"} by law ${sabotage.law}`);
@@ -100,7 +100,7 @@ if (sabotages) await Promise.all(Object.values(SABOTAGES).map(patched));
 say("starting the servers");
 const servers = await startServers(Boolean(options.light || sabotages));
 try {
-  const passed = await (sabotages ? trySabotages(servers, sabotages, options.seed) : trySound(servers, options));
+  const passed = await (sabotages ? runSabotages(servers, sabotages, options.seed) : runSeeds(servers, options));
   process.exitCode = passed ? 0 : 1;
 } finally {
   await servers.stop();

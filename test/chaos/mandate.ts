@@ -87,7 +87,7 @@ export function writeConfiguration(path: string, cap: number = CAPS[0]): void {
   renameSync(`${path}.new`, path);
 }
 
-/** The configuration above, said again without the product's code. Limits and signals come on top. */
+/** Restates the configuration above without the product's code. Limits and signals come on top. */
 export function mandateSays({ tool, arguments: { amount = 0 } }: Action, mandateId: string): string {
   if (tool === "erase") return "deny";
   const cap = CAPS.find((each) => mandateId === `up-to-${each}`) ?? 0;
@@ -102,7 +102,7 @@ export function watcherOf(agent: string): string | undefined {
   return agent.startsWith("watched-") ? agent.replace("watched", "watcher") : undefined;
 }
 
-/** Who must approve an escalated proposal: so many of each list. */
+/** Returns who must approve an escalated proposal, as a quorum of each list. */
 export function reviewsOf(
   agent: string,
   proposal: Proposal,

@@ -1,7 +1,7 @@
 import { SERVICE_NAMES, type ServiceName } from "../../schemas/roles.js";
 import { Random } from "./random.js";
 
-/** Each kind of fault, and the least and the most milliseconds that it lasts. */
+/** Each kind of fault lasts between these two numbers of milliseconds. */
 export const KINDS = {
   "service killed": [0, 0],
   "service frozen": [1000, 10_000],

@@ -25,7 +25,7 @@ export function tables({ history: { traces, steps, audit }, violations, recoveri
     Seeds: seeds,
     Faults: recoveries.flatMap(({ step }) => step).length,
     Proposals: traces.length,
-    Escalations: traces.filter(({ sightings }) => sightings[0]?.outcome === "escalate").length,
+    Escalations: traces.filter(({ observations }) => observations[0]?.outcome === "escalate").length,
     Votes: votes.length,
     "Tries to redeem": traces.flatMap(({ redemptions }) => redemptions).length,
     "Worker steps": steps.length,

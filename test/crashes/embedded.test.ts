@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { BUSY_MIX } from "../chaos/errands.js";
-import { Journey } from "../chaos/journey.js";
 import { Load } from "../chaos/load.js";
 import { SECRET } from "../chaos/mandate.js";
+import { TracedProposal } from "../chaos/traced-proposal.js";
 import { callers } from "../support/callers.js";
 import { available } from "../support/servers/index.js";
 import { run } from "../support/servers/programs.js";
@@ -18,22 +18,22 @@ async function acknowledgeMore({ seen }, count) {
 
 describe("the embedded bus", { timeout: 480_000 }, () => {
   it("loses nothing to kill -9 under load, and can then decide what was pending", async () => {
-    const { server, world, violations } = await startOneProcess();
+    const { server, harness, violations } = await startOneProcess();
     const [waiting, spent] = [payment("waiting", 500), payment("spent", 10)].map(
-      (each) => new Journey(world, "shop-1", each),
+      (each) => new TracedProposal(harness, "shop-1", each),
     );
     await Promise.all([waiting.propose(), spent.propose()]);
     await spent.redeem("executor:one", spent.trace.proposal.action);
-    const load = new Load(world, 1, { rate: 40, mix: BUSY_MIX });
+    const load = new Load(harness, 1, { rate: 40, mix: BUSY_MIX });
     for (let kills = 0; kills < 2; kills++) {
-      await acknowledgeMore(world, 30);
+      await acknowledgeMore(harness, 30);
       await server.restart();
     }
     await load.finish();
 
     await waiting.vote({ reviewer: "dana", disposition: "approve", digest: waiting.state.digest });
     await waiting.decided();
-    for (const journey of [waiting, spent]) await journey.redeem("executor:two", journey.trace.proposal.action);
+    for (const traced of [waiting, spent]) await traced.redeem("executor:two", traced.trace.proposal.action);
     expect([waiting, spent].map(({ trace }) => trace.redemptions.map(({ answer }) => answer))).toEqual([
       ["ok"],
       ["ok", "grant_used"],
@@ -44,12 +44,12 @@ describe("the embedded bus", { timeout: 480_000 }, () => {
   it.skipIf(!available("linux-tools"))(
     "grants nothing while its disk is full, and goes on once there is room",
     async () => {
-      const { server, world, url, violations } = await startOneProcess();
+      const { server, harness, url, violations } = await startOneProcess();
       const agent = callers(url, SECRET).as("agent:shop-1");
-      const permitted = new Journey(world, "shop-1", payment("before", 10));
+      const permitted = new TracedProposal(harness, "shop-1", payment("before", 10));
       await permitted.propose();
-      const load = new Load(world, 2, { rate: 40, mix: BUSY_MIX });
-      await acknowledgeMore(world, 30);
+      const load = new Load(harness, 2, { rate: 40, mix: BUSY_MIX });
+      await acknowledgeMore(harness, 30);
 
       await run("prlimit", [`--pid=${server.pid}`, "--fsize=0:"]);
       const readiness = async () => (await fetch(`${url}/readyz`)).status;

@@ -18,10 +18,10 @@ const POINTS = SERVICE_NAMES.flatMap((service) => CRASH_POINTS.map((point) => `$
 
 it("keeps every law through a kill at each crash point of each service", { timeout: 480_000 }, async (context) => {
   const env = { DATABASE_URL: await freshDatabaseUrl(context), SMTP_URL: (await mailpit(context)).smtpUrl };
-  const { server, world, folder, crashAt, violations } = await startOneProcess(env);
+  const { server, harness, folder, crashAt, violations } = await startOneProcess(env);
   const random = new Random(SEED);
   const walk = random.shuffled(POINTS);
-  const load = new Load(world, SEED, { rate: 16, mix: BUSY_MIX });
+  const load = new Load(harness, SEED, { rate: 16, mix: BUSY_MIX });
   try {
     for (const point of walk) {
       crashAt(point, random.between(0, 1));

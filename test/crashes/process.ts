@@ -9,7 +9,7 @@ import { freePort, freshDataFolder } from "../support/servers/index.js";
 import { launch, urlAnswers } from "../support/servers/process.js";
 
 /** An errand may have to wait through every restart of a test, on a slow machine. */
-const PATIENCE_MS = 240_000;
+const TIMEOUT_MS = 240_000;
 
 /** All six services in one process that a test can kill, with the fault harness's clients and its checker. */
 export async function startOneProcess(env = {}) {
@@ -26,21 +26,21 @@ export async function startOneProcess(env = {}) {
     probe: () => urlAnswers(`${url}/readyz`),
   });
   const client = new Client({ gate: [url], authorization: [url], audit: [url], analytics: [url] });
-  const world = { client, patienceMs: PATIENCE_MS, seen: { traces: [], steps: [], troubles: [] } };
+  const harness = { client, timeoutMs: TIMEOUT_MS, seen: { traces: [], steps: [], problems: [] } };
   onTestFinished(() => {
     client.close();
     return server.kill();
   });
   return {
-    ...{ server, world, url, folder },
+    ...{ server, harness, url, folder },
     /** The process will kill itself at this crash point, after passing it so many times. */
     crashAt(point, passes) {
       writeFileSync(join(folder, "crash-at"), JSON.stringify({ point, passes }));
       process.kill(server.pid, "SIGUSR2");
     },
     async violations() {
-      if (!(await settle([url], PATIENCE_MS))) world.seen.troubles.push("a lag or an outbox never emptied");
-      return check(await gather(world));
+      if (!(await settle([url], TIMEOUT_MS))) harness.seen.problems.push("a lag or an outbox never emptied");
+      return check(await gather(harness));
     },
   };
 }

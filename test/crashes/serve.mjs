@@ -19,7 +19,7 @@ await startServices(SERVICE_NAMES, {
   port: Number(process.argv[2]),
   env: process.env,
   log: await createLog(process.env, "warn"),
-  reach(point) {
+  onCrashPoint(point) {
     if (point !== armed.point || armed.passes-- > 0) return;
     writeSync(2, `crashed at ${point}\n`);
     process.kill(process.pid, "SIGKILL");

@@ -9,7 +9,7 @@ import { available, freshDatabaseUrl, startKafka } from "../support/servers/inde
 import { startRelay } from "../support/servers/relay.js";
 import { metricsOf } from "./metrics.js";
 
-const PATIENCE = { timeout: 60_000, interval: 200 };
+const POLLING = { timeout: 60_000, interval: 200 };
 
 async function run(services, env) {
   const bus = await startBus({ config: CONFIG, mode: "given", services, env });
@@ -34,19 +34,17 @@ describe.skipIf(!available("kafka") || !available("postgres"))("an outage", { ti
     const depth = async () => (await metricsOf(doors))['escbus_outbox_depth{service="gate"}'];
 
     await kafka.nodes[0].kill();
-    await expect.poll(() => readiness(doors), PATIENCE).toBe("200 degraded");
-    await expect.poll(() => readiness(router), PATIENCE).toBe("503 Not reading the bus: router.");
+    await expect.poll(() => readiness(doors), POLLING).toBe("200 degraded");
+    await expect.poll(() => readiness(router), POLLING).toBe("503 Not reading the bus: router.");
     const [permitted, pending] = [await agent.propose(pay("a", 5)), await agent.propose(pay("b", 500))];
     expect((await agent.redeem(permitted, pay("a", 5))).status).toBe(200);
-    await expect.poll(depth, PATIENCE).toBeGreaterThanOrEqual(5);
+    await expect.poll(depth, POLLING).toBeGreaterThanOrEqual(5);
 
     await kafka.nodes[0].restart();
-    await expect
-      .poll(async () => (await doors.as("reviewer:dana").vote(pending, "approve")).status, PATIENCE)
-      .toBe(200);
+    await expect.poll(async () => (await doors.as("reviewer:dana").vote(pending, "approve")).status, POLLING).toBe(200);
     expect((await agent.decided(pending)).status).toBe("approved");
-    await expect.poll(depth, PATIENCE).toBe(0);
-    await expect.poll(() => Promise.all([doors, router].map(readiness)), PATIENCE).toEqual(["200 ready", "200 ready"]);
+    await expect.poll(depth, POLLING).toBe(0);
+    await expect.poll(() => Promise.all([doors, router].map(readiness)), POLLING).toEqual(["200 ready", "200 ready"]);
     const evaluated = new Set((await doors.events("action-evaluated")).map(({ data }) => data.proposal.id));
     expect(evaluated).toEqual(new Set([permitted.id, pending.id]));
   });

@@ -36,7 +36,7 @@ const configuration: Check = async ({ config, env }) => {
   return { status: "ok", detail: `${config} is valid.` };
 };
 
-/** Nothing where the first start would make one, since `loadSecrets` would make it now. */
+/** Returns nothing before the first start, because `loadSecrets` would create a secret and a check must change nothing. */
 export function existingSecrets({ env, data }: DoctorOptions): Secrets | undefined {
   return env.ESCBUS_SECRET || env.KAFKA_BROKERS || existsSync(secretPath(data)) ? loadSecrets(env, data) : undefined;
 }

@@ -11,7 +11,7 @@ import { counted } from "../../offline/wording.js";
 import { hasEmbeddedStore, StoreInUse, withStore } from "../../store.js";
 import type { Check } from "./setup.js";
 
-/** The schemas that are behind this release. One that is ahead of it is a failure. */
+/** Returns the schemas that are behind this release. One that is ahead of it is a failure. */
 async function schemasBehind(db: Database): Promise<string[]> {
   const behind = new Set<string>();
   for (const migrations of (await loadServices()).flatMap(migrationsOf)) {

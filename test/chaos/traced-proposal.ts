@@ -7,49 +7,55 @@ import type { ProposalState } from "../../schemas/state.js";
 import { type Answer, type Call, type Client, GaveUp } from "./client.js";
 import type { Action, Grant, Proposal, Redemption, Seen, Trace, Vote } from "./history.js";
 
-export interface World {
+export interface Harness {
   client: Client;
   seen: Seen;
-  /** How long a journey may take before it counts as stuck. */
-  patienceMs: number;
+  /** A proposal that takes longer than this counts as stuck. */
+  timeoutMs: number;
   /** Without it, everything goes by HTTP. */
   kafka?: Transport;
-  /** If given, every journey is added, so that a fault can ask about it again. */
-  journeys?: Journey[];
+  /** If given, every proposal is added, so that a fault can ask about it again. */
+  tracked?: TracedProposal[];
 }
 
 const found = ({ code }: Answer<unknown>): boolean => code !== "not_found";
 
 /** Writes an outsider's event to Kafka, again and again until Kafka acknowledges it. */
-export async function produce(world: World, source: string, topic: string, id: string, data: object): Promise<void> {
+export async function produce(
+  harness: Harness,
+  source: string,
+  topic: string,
+  id: string,
+  data: object,
+): Promise<void> {
   const event = { specversion: "1.0", id, source, type: `escbus.${topic}.v1`, time: new Date().toISOString(), data };
-  const record = signedRecord(world.client.key(source), {
+  const record = signedRecord(harness.client.key(source), {
     topic,
     key: source,
     value: Buffer.from(JSON.stringify(event)),
   });
-  await pRetry(() => world.kafka?.publish([record]), { maxRetryTime: world.patienceMs, maxTimeout: 1000 });
+  await pRetry(() => harness.kafka?.publish([record]), { maxRetryTime: harness.timeoutMs, maxTimeout: 1000 });
 }
 
-/** One proposal on its way. Each request and each answer goes into its trace. */
-export class Journey {
+/** Follows one proposal. Each request and each answer goes into its trace. */
+export class TracedProposal {
   readonly trace: Trace;
-  readonly #world: World;
+  readonly #harness: Harness;
   #state?: ProposalState;
 
-  constructor(world: World, agent: string, proposal: Proposal) {
-    this.#world = world;
+  constructor(harness: Harness, agent: string, proposal: Proposal) {
+    this.#harness = harness;
     this.trace = {
       agent,
       proposal,
       sentAt: Date.now(),
       acknowledged: false,
-      sightings: [],
+      observations: [],
       votes: [],
       redemptions: [],
     };
-    world.seen.traces.push(this.trace);
-    world.journeys?.push(this);
+    harness.seen.traces.push(this.trace);
+    harness.tracked?.push(this);
   }
 
   get state(): ProposalState {
@@ -57,13 +63,13 @@ export class Journey {
   }
 
   call<Body>(call: Omit<Call<Body>, "until">): Promise<Answer<Body>> {
-    return this.#world.client.call({ ...call, until: this.trace.sentAt + this.#world.patienceMs });
+    return this.#harness.client.call({ ...call, until: this.trace.sentAt + this.#harness.timeoutMs });
   }
 
   async propose(throughKafka = false): Promise<void> {
     const { agent, proposal } = this.trace;
-    if (!throughKafka || !this.#world.kafka) return this.#ask("", proposal);
-    await produce(this.#world, `agent:${agent}`, "action-proposed", randomUUID(), proposal);
+    if (!throughKafka || !this.#harness.kafka) return this.#ask("", proposal);
+    await produce(this.#harness, `agent:${agent}`, "action-proposed", randomUUID(), proposal);
     this.trace.acknowledged = true;
     await this.#ask(`/${proposal.id}`);
   }
@@ -73,12 +79,12 @@ export class Journey {
   }
 
   /** Resolves to the escalation as the answer shows it, if the vote was taken. */
-  async vote(ballot: Omit<Vote, "answer">): Promise<{ status: string; digest: string } | undefined> {
-    const { reviewer, ...body } = ballot;
-    const vote: Vote = { ...ballot, answer: "none" };
+  async vote(request: Omit<Vote, "answer">): Promise<{ status: string; digest: string } | undefined> {
+    const { reviewer, ...body } = request;
+    const vote: Vote = { ...request, answer: "none" };
     this.trace.votes.push(vote);
     const answer = await this.call<{ status: string; digest: string }>({
-      door: "authorization",
+      service: "authorization",
       as: `reviewer:${reviewer}`,
       path: `/v1/escalations/${this.state.escalation?.id}/votes`,
       body: { ...body, comment: "as I see it" },
@@ -96,7 +102,7 @@ export class Journey {
     this.trace.redemptions.push(redemption);
     const body = { grant: this.state.grant, action, attempt };
     const answer = await this.call<{ grant_id: string }>({
-      door: "authorization",
+      service: "authorization",
       as: by,
       path: "/v1/grants/redeem",
       body,
@@ -107,19 +113,19 @@ export class Journey {
 
   async reportOutcome(by: string, grantId: string): Promise<void> {
     const path = `/v1/grants/${grantId}/outcome`;
-    const { code } = await this.call({ door: "authorization", as: by, path, body: { result: "succeeded" } });
+    const { code } = await this.call({ service: "authorization", as: by, path, body: { result: "succeeded" } });
     if (code !== "ok") throw new GaveUp(`the outcome of ${this.trace.proposal.id} got ${code}`);
     this.trace.outcomeAcknowledged = true;
   }
 
   async withdraw(): Promise<void> {
     const { agent, proposal } = this.trace;
-    await this.call({ door: "gate", as: `agent:${agent}`, path: `/v1/proposals/${proposal.id}/withdraw`, body: {} });
+    await this.call({ service: "gate", as: `agent:${agent}`, path: `/v1/proposals/${proposal.id}/withdraw`, body: {} });
   }
 
   async #ask(path: string, proposal?: Proposal): Promise<void> {
     const { code, body } = await this.call<ProposalState>({
-      door: "gate",
+      service: "gate",
       as: `agent:${this.trace.agent}`,
       path: `/v1/proposals${path}`,
       body: proposal,
@@ -130,7 +136,7 @@ export class Journey {
     this.#state = body;
     this.trace.acknowledged = true;
     const claims = body.grant === undefined ? undefined : decodeJwt<Grant>(body.grant);
-    this.trace.sightings.push({
+    this.trace.observations.push({
       at: Date.now(),
       status: body.status,
       outcome: body.verdict.outcome,

@@ -6,7 +6,7 @@ type Columns = [name: string, parse: (text: string) => unknown][];
 export type Result = Pick<pg.QueryResult, "rows" | "command">;
 export type Reply = (error: Error | undefined, result: Result) => void;
 
-/** By name, the statements that one connection has prepared, with the columns of each. */
+/** This holds the columns of each statement that one connection has prepared, by its name. */
 export type Prepared = Map<string, Columns>;
 
 export interface Statement {
@@ -17,17 +17,17 @@ export interface Statement {
 }
 
 /**
- * Statements that share one Sync message, so that the server answers them in one write and not in one each. They succeed or
- * fail together, and only at its end, which is where a statement outside a transaction commits.
+ * These statements share one Sync message, so the server answers them all in one write. They succeed or fail together,
+ * and only at the Sync, because that is where a statement outside a transaction commits.
  */
-export class Round extends pg.Query {
+export class StatementBatch extends pg.Query {
   readonly statements: Statement[] = [];
   readonly #client: pg.Client;
   readonly #prepared: Prepared;
   readonly #results: Result[] = [];
   #rows: Row[] = [];
   #described: Columns = [];
-  #over = false;
+  #ended = false;
 
   constructor(client: pg.Client, prepared: Prepared) {
     super("");
@@ -41,7 +41,7 @@ export class Round extends pg.Query {
       const isNew = !this.#prepared.has(name) && !parsed.has(name);
       if (isNew) {
         parsed.add(name);
-        // A round that failed may have left it prepared.
+        // A batch that failed may have left it prepared.
         connection.close({ type: "S", name }, true);
         connection.parse({ name, text, types: [] }, true);
       }
@@ -86,8 +86,8 @@ export class Round extends pg.Query {
   }
 
   #end(error: Error | undefined): void {
-    if (this.#over) return;
-    this.#over = true;
+    if (this.#ended) return;
+    this.#ended = true;
     for (const [index, { reply }] of this.statements.entries()) {
       reply(error, this.#results[index] as Result);
     }
