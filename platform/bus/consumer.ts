@@ -1,11 +1,16 @@
 import type { BusEvent, NewEvent } from "../../schemas/events/envelope.js";
 import { KEY_ID_HEADER } from "../../schemas/events/envelope.js";
+import { DatabaseUnavailable } from "../db/database.js";
 import { isolatingFaults } from "../db/isolate.js";
+import { fairly } from "../fair-share.js";
 import { toDeadLetter } from "./dead-letters.js";
 import type { RecordOpener } from "./record-opener.js";
 import { unseen } from "./seen.js";
 import type { Consumer, ServiceContext } from "./service.js";
 import type { BusRecord, ReceivedRecord } from "./transport.js";
+
+/** A whole fetch of records below this size is parsed quickly enough to need no pause. */
+const LARGE_RECORD_BYTES = 16 * 1024;
 
 interface Arrival {
   record: ReceivedRecord;
@@ -23,42 +28,48 @@ export async function consumeBatch(
   const arrivals: Arrival[] = [];
   const answers: NewEvent[] = [];
   const deadLetters: BusRecord[] = [];
-  const bury = (record: ReceivedRecord, reason: string): void => {
+  const addDeadLetter = (record: ReceivedRecord, reason: string): void => {
     log.warn({ topic: record.topic, position: record.position, reason }, "a record goes to the dead-letter topic");
     deadLetters.push(toDeadLetter(record, service, reason, clock.now()));
   };
+  const onFault = ({ record, event }: Arrival, err: unknown): void => {
+    if (err instanceof DatabaseUnavailable) throw err;
+    log.error({ err, event: event.name, id: event.id }, "an event could not be handled");
+    addDeadLetter(record, "failed: the service could not handle it; its log has the error");
+  };
 
-  const ownKeyId = `service:${service}.`;
   for (const record of records) {
-    // What a service wrote, it has already acted on. Skipping needs no proof: a forger gains only being ignored.
-    if (record.headers[KEY_ID_HEADER]?.startsWith(ownKeyId)) continue;
-    const opened = open(record);
+    const keyId = record.headers[KEY_ID_HEADER] ?? "";
+    // A service has already acted on what it wrote. Skipping needs no proof, since a forger gains only being ignored.
+    if (keyId.startsWith(`service:${service}.`)) continue;
+    const opened = record.value.length < LARGE_RECORD_BYTES ? open(record) : await fairly(service, () => open(record));
     if ("event" in opened) {
       arrivals.push({ record, event: opened.event });
       continue;
     }
     const answer = opened.invalid && consumer.refuse?.(opened.invalid);
     if (answer) answers.push(answer);
-    else bury(record, opened.reason);
+    else addDeadLetter(record, opened.reason);
   }
-
   if (answers.length > 0) await commit(async (tx) => tx.emit(...answers));
-  await isolatingFaults(
-    arrivals,
-    (batch) =>
-      commit(async (tx) => {
-        const events = await unseen(
-          tx,
-          service,
-          batch.map(({ event }) => event),
-          consumer.idempotent,
-        );
-        if (events.length > 0) await consumer.handle(tx, events);
-      }),
-    ({ record, event }, err) => {
-      log.error({ err, event: event.name, id: event.id }, "an event could not be handled");
-      bury(record, "failed: the service could not handle it; its log has the error");
-    },
+
+  const handleTogether = (batch: readonly Arrival[]): Promise<void> =>
+    commit(async (tx) => {
+      const all = batch.map(({ event }) => event);
+      const events = await unseen(tx, service, all, consumer.idempotent);
+      if (events.length > 0) await consumer.handle(tx, events);
+    });
+  const isAlone = ({ event }: Arrival): boolean => consumer.handleAlone?.[event.name] !== undefined;
+  const together = arrivals.filter((arrival) => !isAlone(arrival));
+  await isolatingFaults(together, handleTogether, onFault);
+
+  // After an outage the records come again, so all work on them must have ended before it is thrown.
+  const alone = arrivals.filter(isAlone);
+  const results = await Promise.allSettled(
+    alone.map(({ event }) => consumer.handleAlone?.[event.name]?.(event as never)),
   );
+  for (const [index, result] of results.entries()) {
+    if (result.status === "rejected") onFault(alone[index] as Arrival, result.reason);
+  }
   return deadLetters;
 }

@@ -32,6 +32,11 @@ export interface Consumer<Name extends EventName = EventName> {
   lingerMs?: number;
   /** Handles a batch in one transaction. An event that makes it throw goes to the dead-letter topic, and the rest are handled. */
   handle(tx: Commit, events: BusEvent<Name>[]): Promise<void>;
+  /**
+   * These events bypass `handle`, because they need slow work before their transaction. The service commits each one and
+   * drops repeats by itself. An event whose promise rejects goes to the dead-letter topic, unless the database is down.
+   */
+  handleAlone?: { [Each in Name]?: (event: BusEvent<Each>) => Promise<unknown> };
   /** Returns the answer to an outsider's invalid event, which then does not become a dead letter. */
   refuse?(invalid: InvalidEvent): NewEvent | undefined;
 }

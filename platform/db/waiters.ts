@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "./database.js";
 
-const KEYS_A_NOTIFICATION = 150;
+const KEYS_PER_NOTIFICATION = 150;
 
 /** Requests that wait for a row to change, woken by whichever replica changes it. Keys are ids of at most 48 characters. */
 export class Waiters {
@@ -26,8 +26,8 @@ export class Waiters {
   /** Call it after the commit. */
   wake(keys: readonly string[]): void {
     this.#wakeHere(keys);
-    for (let start = 0; start < keys.length; start += KEYS_A_NOTIFICATION) {
-      this.#db.notify(this.#channel, [this.#self, ...keys.slice(start, start + KEYS_A_NOTIFICATION)].join(" "));
+    for (let start = 0; start < keys.length; start += KEYS_PER_NOTIFICATION) {
+      this.#db.notify(this.#channel, [this.#self, ...keys.slice(start, start + KEYS_PER_NOTIFICATION)].join(" "));
     }
   }
 
