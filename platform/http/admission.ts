@@ -2,7 +2,7 @@ import { Refusal } from "../../schemas/errors.js";
 
 const MIB = 1024 * 1024;
 
-/** For the whole process, and for each key: one that floods is refused long before the others are. */
+/** A key's bounds are far below the process's, so one that floods is refused long before the others are. */
 const ADMISSION_LIMITS = {
   all: { requests: 20_000, bytes: 96 * MIB },
   key: { requests: 1000, bytes: 24 * MIB },
@@ -18,17 +18,17 @@ function exceeds(load: Load, more: Load, limit: Load): boolean {
 }
 
 const OPENING_BRACKETS = Buffer.from("{[");
-const BYTES_A_CONTAINER = 64;
+const BYTES_PER_CONTAINER = 64;
 const UNWEIGHED_BYTES = 2048;
 
-/** What parsing adds to a body: `{}` is two bytes of text and many of heap. One body alone always fits a key's bound. */
+/** Estimates the heap that parsing adds: `{}` is two bytes of text and many of heap. One body alone always fits a key's bound. */
 export function parsedWeight(body: Buffer | undefined): number {
   if (!body || body.length <= UNWEIGHED_BYTES) return 0;
   let containers = 0;
   for (const bracket of OPENING_BRACKETS) {
     for (let at = body.indexOf(bracket); at >= 0; at = body.indexOf(bracket, at + 1)) containers++;
   }
-  return Math.min(containers * BYTES_A_CONTAINER, ADMISSION_LIMITS.key.bytes / 2);
+  return Math.min(containers * BYTES_PER_CONTAINER, ADMISSION_LIMITS.key.bytes / 2);
 }
 
 /** Bounds the requests in hand, long polls included, and with them every queue behind the routes. */
@@ -36,7 +36,7 @@ export class Admission {
   readonly #all: Load = { requests: 0, bytes: 0 };
   readonly #byCaller = new Map<string, Load>();
 
-  /** A refusal, or the function to call when the request is over. With no `requests`, it adds to one in hand. */
+  /** Returns a refusal, or the function to call when the request is over. Zero `requests` adds bytes to one in hand. */
   admit(caller: string, bytes: number, requests = 1): Refusal | (() => void) {
     const own = this.#byCaller.get(caller) ?? { requests: 0, bytes: 0 };
     if (exceeds(own, { requests, bytes }, ADMISSION_LIMITS.key)) {

@@ -9,14 +9,20 @@ function problemDocument({ code, detail }: Refusal): ProblemDocument {
   return { type: "about:blank", title: STATUS_CODES[status] ?? "", status, code, detail };
 }
 
-export function sendProblem(reply: FastifyReply, refusal: Refusal): FastifyReply {
+/** Sets the reply's status and headers, and returns the body to send. */
+export function problemBody(reply: FastifyReply, refusal: Refusal): string {
   const problem = problemDocument(refusal);
   if (problem.status === 429 || problem.status === 503) reply.header("retry-after", "1");
   if (problem.status === 401) reply.header("www-authenticate", "Bearer");
-  return reply.code(problem.status).type("application/problem+json").send(JSON.stringify(problem));
+  reply.code(problem.status).type("application/problem+json");
+  return JSON.stringify(problem);
 }
 
-/** What to tell the caller about a thrown error. The text of our own faults stays in the log. */
+export function sendProblem(reply: FastifyReply, refusal: Refusal): FastifyReply {
+  return reply.send(problemBody(reply, refusal));
+}
+
+/** Says what to tell the caller about a thrown error. The text of our own faults stays in the log. */
 export function refusalFor(error: unknown, bodyLimit = MAX_BODY_BYTES): Refusal {
   if (error instanceof DatabaseUnavailable) {
     return new Refusal("unavailable", "The database did not answer. Send the same request again.");

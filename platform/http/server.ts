@@ -1,5 +1,5 @@
 import type { AddressInfo } from "node:net";
-import type { Readable } from "node:stream";
+import { Readable } from "node:stream";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Logger } from "pino";
 import type { z } from "zod";
@@ -9,16 +9,18 @@ import { MAX_BODY_BYTES } from "../../schemas/json-limits.js";
 import { sourceOf } from "../../schemas/roles.js";
 import type { ApiRoute } from "../../schemas/routes/route.js";
 import { UserError } from "../../schemas/user-error.js";
+import { fairly } from "../fair-share.js";
 import type { Keyring, Principal } from "../keys/keyring.js";
 import { Admission, parsedWeight } from "./admission.js";
+import { Answers, expectedBytes } from "./answers.js";
 import { type Input, readInput } from "./input.js";
-import { refusalFor, sendProblem } from "./problem.js";
+import { problemBody, refusalFor, sendProblem } from "./problem.js";
 import { whenOver } from "./request-end.js";
 
 declare module "fastify" {
   interface FastifyRequest {
     principal: Principal | undefined;
-    /** The handler's work. A caller who hangs up does not take it out of the queues, so it counts until it ends. */
+    /** The handler's work goes on after its caller hangs up, so the request counts until this settles. */
     work: Promise<unknown> | undefined;
   }
 }
@@ -39,21 +41,25 @@ export type Handler<Route extends ApiRoute> = (call: Call<Route>) => Promise<Ans
 export interface HttpOptions {
   keys: Keyring;
   log: Logger;
-  /** Why nothing more can be written now, if that is so. */
+  /** Returns a refusal while nothing more can be written. */
   backPressure(): Refusal | undefined;
+  /** A client that takes longer than this to read an answer is disconnected. */
+  sendWithinMs?: number;
 }
 
-/** One origin for every service of the process. */
+/** Serves the routes of every service in the process, on one origin. */
 export class HttpServer {
-  /** For pages and callbacks. Bodies arrive as bytes unless a scope adds its own parser. */
+  /** Pages and callbacks register here. Bodies arrive as bytes unless a scope adds its own parser. */
   readonly app: FastifyInstance;
-  /** Told of each problem document that is sent. */
+  /** This is called for each problem document that is sent. */
   onRefusal: (code: ErrorCode) => void = () => {};
   readonly #options: HttpOptions;
   readonly #admission = new Admission();
+  readonly #answers: Answers;
 
   constructor(options: HttpOptions) {
     this.#options = options;
+    this.#answers = new Answers(options.sendWithinMs);
     this.app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
       requestTimeout: 30_000,
@@ -69,6 +75,11 @@ export class HttpServer {
     this.app.addHook("onRequest", ({ is404, method }, reply, done) => {
       if (!is404) return done();
       this.#refuse(reply, new Refusal("not_found", `This process serves no such ${method} route. See /openapi.json.`));
+    });
+    this.app.addHook("onSend", (request, reply, payload, done) => {
+      const refusal = this.#answers.send(callerOf(request), reply, payload);
+      if (refusal) this.onRefusal(refusal.code);
+      done(null, refusal ? problemBody(reply.removeHeader("content-length"), refusal) : payload);
     });
     if (options.log.isLevelEnabled("debug")) {
       this.app.addHook("onResponse", (request, { statusCode: status, elapsedTime }, done) => {
@@ -89,27 +100,16 @@ export class HttpServer {
       method: route.method,
       url: route.path.replace(/\{(\w+)\}/g, ":$1"),
       bodyLimit,
-      // Before the body is read, so that a stranger can't make the process hold one.
+      // The key is checked before the body is read, so that a stranger can't make the process hold one.
       onRequest: (request, reply, done) => {
         const refusal = route.roles.length > 0 ? this.#admit(route, bodyLimit, request, reply) : undefined;
         if (refusal) this.#refuse(reply, refusal);
         else done();
       },
-      handler: async (request, reply) => {
-        // Its place has been given up, so work for it would be past every bound.
-        if (request.raw.socket.destroyed) return reply.hijack();
-        const weight = parsedWeight(request.body as Buffer | undefined);
-        const input = (weight > 0 && this.#count(reply, weight, 0)) || readInput(route, request);
-        if (input instanceof Refusal) return this.#refuse(reply, input);
-        const work = handler(callOf(input, request, reply));
+      handler: (request, reply) => {
+        const work = this.#handle(route, handler, request, reply);
         request.work = work;
-        const answer = await work;
-        if (answer instanceof Refusal) return this.#refuse(reply, answer);
-        if (route.contentType) reply.type(route.contentType);
-        return reply
-          .code(route.status ?? 200)
-          .header("cache-control", "no-store")
-          .send(answer);
+        return work.then(() => reply);
       },
     });
   }
@@ -139,6 +139,35 @@ export class HttpServer {
     await this.app.close();
     clearInterval(idle);
     clearTimeout(late);
+  }
+
+  async #handle<Route extends ApiRoute>(
+    route: Route,
+    handler: Handler<Route>,
+    request: FastifyRequest,
+    reply: FastifyReply,
+  ): Promise<void> {
+    const caller = callerOf(request);
+    const expected = expectedBytes(route);
+    const release = expected > 0 ? await this.#answers.reserve(caller, expected) : undefined;
+    let answer: Answer<Route> | Refusal | undefined;
+    try {
+      // The client has disconnected and no longer counts against any bound, so the handler is skipped.
+      if (request.raw.socket.destroyed) return void reply.hijack();
+      const weight = parsedWeight(request.body as Buffer | undefined);
+      const input =
+        (weight > 0 && this.#count(reply, weight, 0)) ||
+        (route.body ? await fairly(caller, () => readInput(route, request)) : readInput(route, request));
+      answer = input instanceof Refusal ? input : await handler(callOf(input, request, reply));
+      if (answer instanceof Refusal) return void this.#refuse(reply, answer);
+      if (route.contentType) reply.type(route.contentType);
+      reply.code(route.status ?? 200);
+      reply.header("cache-control", "no-store").send(answer);
+    } finally {
+      // A stream is still being built while it is sent.
+      if (release && answer instanceof Readable) whenOver(reply, release);
+      else release?.();
+    }
   }
 
   #refuse(reply: FastifyReply, refusal: Refusal): FastifyReply {
@@ -171,14 +200,19 @@ export class HttpServer {
 
   #count(reply: FastifyReply, bytes: number, requests: number): Refusal | undefined {
     const { request } = reply;
-    const release = this.#admission.admit(request.principal ? sourceOf(request.principal) : "", bytes, requests);
+    const release = this.#admission.admit(callerOf(request), bytes, requests);
     if (release instanceof Refusal) return release;
     whenOver(reply, () => void (request.work ? request.work.then(release, release) : release()));
     return undefined;
   }
 }
 
-/** The route's pattern and not its address, which may hold a sign-in token. */
+/** Pages and public routes have no key, so the client's address stands in for one. */
+function callerOf({ principal, raw }: FastifyRequest): string {
+  return principal ? sourceOf(principal) : `address:${raw.socket.remoteAddress}`;
+}
+
+/** The log gets the route's pattern, because its address may hold a sign-in token. */
 function logFields({ method, routeOptions, principal, headers }: FastifyRequest): object {
   return { method, route: routeOptions.url, key_id: principal?.keyId, traceparent: traceparentOf(headers.traceparent) };
 }

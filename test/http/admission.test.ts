@@ -12,7 +12,14 @@ import { TEST_SECRET } from "../support/bus.js";
 import { callers } from "../support/callers.js";
 
 const MIB = 1024 * 1024;
-const ROUTE = { path: "/work", summary: "", roles: ["agent"], response: z.object({}) };
+/** It is a long poll, since other reads are held back long before the bound on requests. */
+const ROUTE = {
+  path: "/work",
+  summary: "",
+  roles: ["agent"],
+  query: z.object({ wait: z.string().optional() }),
+  response: z.object({}),
+};
 
 /** The real server, with routes whose work for the agent `flood` ends only when the test says. */
 async function server(backPressure = () => undefined) {
