@@ -1,5 +1,4 @@
 import type { ServiceContext } from "../../platform/bus/service.js";
-import { teamsOf } from "../../policy/people.js";
 import { derivedId } from "../../schemas/ids.js";
 
 const CHECK_INTERVAL_MS = 500;
@@ -11,7 +10,7 @@ export function announceMandates({ every, policy, commit, clock }: ServiceContex
     const loaded = policy();
     if (loaded.version === announced) return;
     const loadedAt = clock.now().toISOString();
-    const common = { tools: loaded.config.tools, teams: teamsOf(loaded) };
+    const common = { tools: loaded.config.tools, teams: loaded.people.teams() };
     await commit(async (tx) => {
       for (const { ref, source } of loaded.mandates) {
         const data = { mandate: ref, text: source, ...common };

@@ -1,11 +1,8 @@
 import type { ServiceContext } from "../../platform/bus/service.js";
 import { RETENTION_BATCH, retentionCutoff } from "../../platform/db/retention.js";
 import type { Config } from "../../schemas/config.js";
-import { escalationIdOf } from "../../schemas/ids.js";
 import { durationMs } from "../../schemas/primitives.js";
-import { removeStaleFacts } from "./evidence/store.js";
-import { removeOldMarks } from "./history/store.js";
-import { removeOldReservations } from "./limits/store.js";
+import { CHECKS } from "./checks.js";
 import { removeOldBodies } from "./proposals/store.js";
 
 /** However short `retention` is, an agent can fetch a grant while it is good, and history outlasts `repeat_window`. */
@@ -14,20 +11,17 @@ function stillNeededSince({ settings, routes }: Config, now: Date): number {
   return Math.max(0, now.getTime() - Math.max(...ttls) - durationMs(settings.repeat_window));
 }
 
-/** One round of retention. True if there is more to remove. */
+/** Runs one round of retention, and returns true if there is more to remove. */
 export function retain({ commit, policy, clock }: ServiceContext): Promise<boolean> {
   const now = clock.now();
   const { config } = policy();
-  const { retention, repeat_window } = config.settings;
+  const { retention } = config.settings;
   const cutoff = new Date(Math.min(retentionCutoff(retention, now).getTime(), stillNeededSince(config, now)));
   return commit(async (tx) => {
-    const [proposals, reservations, facts] = await Promise.all([
+    const removed = await Promise.all([
       removeOldBodies(tx, cutoff),
-      removeOldReservations(tx, cutoff),
-      removeStaleFacts(tx, now),
+      ...CHECKS.map((check) => check.removeOld?.(tx, cutoff, now)),
     ]);
-    const ids = proposals.map(({ agent, id }) => escalationIdOf(agent, id));
-    removeOldMarks(tx, ids, retentionCutoff(repeat_window, now));
-    return Math.max(proposals.length, reservations, facts) === RETENTION_BATCH;
+    return removed.includes(RETENTION_BATCH);
   });
 }

@@ -4,17 +4,18 @@ import { RETENTION_INTERVAL_MS } from "../../platform/db/retention.js";
 import { Refusal } from "../../schemas/errors.js";
 import type { BusEvent, NewEvent } from "../../schemas/events/envelope.js";
 import { Label } from "../../schemas/primitives.js";
-import { serveEvidence } from "./evidence/routes.js";
+import type { Ending } from "./check.js";
+import { CHECKS } from "./checks.js";
+import { lockAgents } from "./locks.js";
 import { announceMandates } from "./mandates.js";
-import type { Submission } from "./proposals/candidate.js";
-import { applyEndings, type EndingEvent } from "./proposals/endings.js";
+import { inputLoader } from "./proposals/candidate.js";
+import { applyEndings } from "./proposals/endings.js";
 import { refusedEvent } from "./proposals/events.js";
-import { judgeAll } from "./proposals/judging.js";
 import { serveProposals } from "./proposals/routes.js";
+import { submitter } from "./proposals/submit.js";
 import { applyOutcomes } from "./proposals/unconfirmed.js";
 import { retain } from "./retention.js";
 import { MIGRATIONS } from "./tables.js";
-import { takeTurns } from "./turns.js";
 
 const FROM_AUTHORIZATION = ["decision-recorded", "grant-redeemed", "grant-revoked", "outcome-reported"] as const;
 const READS = ["action-proposed", ...FROM_AUTHORIZATION] as const;
@@ -31,22 +32,21 @@ function refuse(invalid: InvalidEvent): NewEvent | undefined {
 }
 
 async function handle(context: ServiceContext, tx: Commit, events: BusEvent<Reads>[]): Promise<void> {
-  const submissions: Submission[] = [];
-  const endings: EndingEvent[] = [];
+  const endings: Ending["event"][] = [];
   const outcomes: BusEvent<"outcome-reported">[] = [];
+  // Most of these events report that a permit was used and went well, which changes nothing here.
   for (const event of events) {
-    if (event.name === "action-proposed") {
-      submissions.push({ agent: agentOf(event), proposal: event.data, via: "bus", traceparent: event.traceparent });
-    } else if (event.name === "outcome-reported") {
+    if (event.name === "outcome-reported") {
       if (event.data.result === "unknown" || event.data.settles) outcomes.push(event);
-    } else if (event.data.escalation_id) endings.push(event);
+    } else if (event.name === "grant-revoked" || (event.name !== "action-proposed" && event.data.escalation_id)) {
+      endings.push(event);
+    }
   }
   const policy = context.policy();
-  const agents = [...submissions, ...[...endings, ...outcomes].map(({ data }) => data)].map(({ agent = "" }) => agent);
-  takeTurns(tx, policy, agents);
+  const agents = [...endings, ...outcomes].flatMap(({ data }) => data.agent ?? []);
+  lockAgents(tx, policy, agents);
   if (endings.length > 0) await applyEndings(tx, context, endings);
   if (outcomes.length > 0) await applyOutcomes(tx, context, policy, outcomes);
-  if (submissions.length > 0) await judgeAll(tx, context, policy, submissions);
 }
 
 export const service: Service<Reads> = {
@@ -55,14 +55,20 @@ export const service: Service<Reads> = {
   reads: READS,
   frontDoor: true,
   start(context): void {
-    serveProposals(context);
-    serveEvidence(context);
+    const loadInputs = inputLoader(context);
+    const submit = submitter(context, loadInputs);
+    serveProposals(context, submit, loadInputs);
+    for (const check of CHECKS) check.start?.(context);
     announceMandates(context);
     context.consume({
       idempotent: FROM_AUTHORIZATION,
       awaited: ["decision-recorded", "grant-redeemed"],
       refuse,
       handle: (tx, events) => handle(context, tx, events),
+      handleAlone: {
+        "action-proposed": (event) =>
+          submit.fromBus({ agent: agentOf(event), proposal: event.data, traceparent: event.traceparent, event }),
+      },
     });
     context.every(RETENTION_INTERVAL_MS, () => retain(context));
   },

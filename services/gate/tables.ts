@@ -60,4 +60,22 @@ export const MIGRATIONS = [
 
    create table gate.facts (key text collate "C" primary key, facts text not null, valid_until timestamptz not null);
    create index on gate.facts (valid_until);`,
+
+  `alter table gate.reservations add column currency text;
+   alter table gate.totals add column currency text;
+   delete from gate.totals where count = 0;
+
+   alter table gate.history add column needed_until timestamptz;
+   update gate.history set needed_until = greatest(now(), (select max(until) from gate.marks where escalation_id = id));
+   create index on gate.history (needed_until);
+
+   -- This is grantIdOf of schemas/ids.ts. The database derives it, so that permits from older versions have it too.
+   create function gate.grant_id(agent text, id text) returns uuid language sql immutable parallel safe as $$
+     select left(encode(sha256(convert_to(format('["grant",%s,%s]', to_json(agent), to_json(id)), 'UTF8')), 'hex'), 32)::uuid
+   $$;
+   create index on gate.proposals (gate.grant_id(agent, id)) where status = 'permitted';
+
+   -- Authorization reads this view when it is asked to revoke a grant, since no event would tell it soon enough.
+   create view gate.permits as
+     select gate.grant_id(agent, id) as grant_id, agent, id as proposal_id from gate.proposals where status = 'permitted';`,
 ];

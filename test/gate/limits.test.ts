@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { available } from "../support/servers/index.js";
 import { brief, call, claimsOf, configOf, MINUTE, mandate, permit, upTo, useFleet } from "./fleet.js";
 
 const limited = (id, limit, match = { verb: ["pay"] }, more = {}) =>
@@ -18,14 +19,26 @@ const mandates = [
   limited("beside", TOTAL, { verb: ["pay", "wire"] }),
   limited("two", TOTAL, { verb: ["pay", "pay_dollars"] }),
   limited("named", TOTAL, { verb: ["wire"], ...upTo("100", "JPY") }),
+  limited(
+    "mixed",
+    [
+      { amount: "300", per: "1h" },
+      { count: 4, per: "1h" },
+    ],
+    { verb: ["pay", "wire"] },
+  ),
+  limited("shrunk", { count: 1, per: "1h", by: "counterparty" }, { verb: ["invite"] }),
   limited("plain", TOTAL, { verb: ["print"] }),
   limited("declared", TOTAL, { verb: ["transfer"] }, { declared_operations: true }),
 ];
 const config = {
-  tools: { print: { kind: "device", amount: "args.pages" } },
+  tools: {
+    print: { kind: "device", amount: "args.pages" },
+    invite: { kind: "message", counterparty: "args.to", narrowable: { to: "subset" } },
+  },
   settings: { max_pending: 3, max_escalations_per_hour: 5 },
 };
-const { agent, as, bus, decide, jump, ok, withdraw } = useFleet({
+const { agent, as, bus, decide, eventsOf, jump, ok, withdraw } = useFleet({
   ...config,
   mandates: [...mandates, limited("edited", { count: 1, per: "1m" })],
 });
@@ -117,6 +130,32 @@ describe("a limit", () => {
   ])("counts an amount only in its own currency: %s, %j", async (mandateId, action, expected) => {
     expect(await agent(mandateId).tries(action)).toBe(expected);
   });
+
+  it("counts a call in another currency, and never adds its amount", async () => {
+    const mixed = agent("mixed");
+    expect([await mixed.tries(wire(5000, "JPY")), await mixed.tries(pay(5))]).toEqual([OVER, "permitted"]);
+    expect([await probe(mixed, pay(296)), await probe(mixed, wire(295, "EUR"))]).toEqual([OVER, "permitted"]);
+    expect([await probe(mixed, pay(0)), await probe(mixed, pay(0))]).toEqual(["permitted", OVER]);
+  });
+
+  it("keeps currencies apart when its own is edited, and counts what was stored with none", async () => {
+    const inCurrency = (currency) =>
+      bus().reconfigure(
+        configOf({
+          ...config,
+          mandates: [...mandates, limited("switch", TOTAL, { verb: ["wire"], ...upTo("100", currency) })],
+        }),
+      );
+    const caller = agent("switch");
+    await inCurrency("JPY");
+    await caller.propose(wire(11, "JPY"));
+    await bus().runtime.db.query("update gate.reservations set currency = null where amount = 11");
+    await caller.propose(wire(80, "JPY"));
+    await inCurrency("EUR");
+    expect([await probe(caller, wire(90, "EUR")), await probe(caller, wire(89, "EUR"))]).toEqual([OVER, "permitted"]);
+    await inCurrency("JPY");
+    expect([await probe(caller, wire(10, "JPY")), await probe(caller, wire(9, "JPY"))]).toEqual([OVER, "permitted"]);
+  });
 });
 
 describe("a reservation", () => {
@@ -144,15 +183,87 @@ describe("a reservation", () => {
     expect(await total.tries(pay(1))).toBe(OVER);
   });
 
-  it("stays whole after a narrowing, a revocation, a lapse, or the withdrawal of a permit", async () => {
+  const revoke = (source, state) => ok(as(source).post(`/v1/grants/${claimsOf(state).jti}/revoke`));
+  /** The gate reads its events in order, so it has handled a revocation once it has handled a later decision. */
+  const caughtUp = async (caller, revocations) => {
+    await eventsOf(caller, "grant-revoked", revocations);
+    await expect.poll(() => bus().runtime.db.query(`select from "authorization".outbox`)).toEqual([]);
+    await decide(await agent().propose(pay(500)), "reject");
+  };
+
+  it("is lowered by a narrowing", async () => {
     const total = agent("total");
-    await decide(await total.propose(pay(25, "a"), DOUBT), "narrow", { action: pay(1, "a") });
-    const revoked = await decide(await total.propose(pay(25), DOUBT), "approve");
-    await ok(as("operator:ops").post(`/v1/grants/${claimsOf(revoked).jti}/revoke`));
+    await decide(await total.propose(pay(90, "a"), DOUBT), "narrow", { action: pay(10, "a") });
+    expect([await probe(total, pay(91)), await probe(total, pay(90))]).toEqual([OVER, "permitted"]);
+  });
+
+  it("is released for a counterparty that a narrowing drops", async () => {
+    const [shrunk, invite] = [agent("shrunk"), (...to) => call("invite", { to })];
+    await decide(await shrunk.propose(invite("a", "b"), DOUBT), "narrow", { action: invite("a") });
+    expect([await probe(shrunk, invite("a", "c")), await probe(shrunk, invite("b"))]).toEqual([OVER, "permitted"]);
+  });
+
+  it("is released when an approver or an operator revokes the unused grant", async () => {
+    const total = agent("total");
+    await total.propose(pay(10));
+    await revoke("reviewer:dana", await decide(await total.propose(pay(40), DOUBT), "approve"));
+    await revoke("operator:ops", await total.propose(pay(50)));
+    await caughtUp(total, 2);
+    expect([await probe(total, pay(91)), await probe(total, pay(90))]).toEqual([OVER, "permitted"]);
+  });
+
+  it("stays after a lapse, the agent's own withdrawal, or a revocation that comes after the expiry", async () => {
+    const total = agent("total");
+    await decide(await total.propose(pay(25), DOUBT), "approve");
     await withdraw(await total.propose(pay(25)));
+    const expired = await total.propose(pay(25));
     jump(11 * MINUTE);
+    await revoke("operator:ops", expired);
+    await caughtUp(total, 2);
     expect([await probe(total, pay(26)), await probe(total, pay(25))]).toEqual([OVER, "permitted"]);
   });
+
+  it("leaves no empty total behind", async () => {
+    await probe(agent("total"), pay(500));
+    await agent("total").propose(pay(1));
+    expect(await bus().runtime.db.query("select from gate.totals where count = 0")).toEqual([]);
+  });
+
+  it.skipIf(!available("postgres"))(
+    "of an agent that has moved is released while its old mandate is judging",
+    async () => {
+      const [mover, stayer] = [agent("old"), agent("old")];
+      const old = limited("old", { ...TOTAL, by: "mandate" });
+      await bus().reconfigure(configOf({ ...config, mandates: [...mandates, old] }));
+      const pending = await mover.propose(pay(1000));
+      const moved = [
+        { ...old, agents: [stayer.name] },
+        { ...limited("new", TOTAL), agents: [mover.name] },
+      ];
+      await bus().reconfigure(configOf({ ...config, mandates: [...mandates, ...moved] }));
+
+      const { db } = bus().runtime;
+      const blocked = async () =>
+        (await db.query("select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"))
+          .length;
+      let held;
+      await db.transaction(async (tx) => {
+        // This uncommitted row stops the gate after it has read the total, and before it writes it back.
+        await tx.query(
+          "insert into gate.proposals (agent, id, content, status, at) values ($1, 'held', '', '', now())",
+          [stayer.name],
+        );
+        held = stayer.propose(pay(1), { id: "held" });
+        await expect.poll(blocked).toBe(1);
+        await ok(as("reviewer:dana").vote(pending, "reject"));
+        const ended = async () => (await ok(mover.get(`/v1/proposals/${pending.id}`))).status === "rejected";
+        await expect.poll(async () => (await blocked()) === 2 || ended()).toBe(true);
+        tx.write("delete from gate.proposals where agent = $1", [stayer.name]);
+      });
+      await Promise.all([held, mover.decided(pending)]);
+      expect([await probe(stayer, pay(100)), await probe(stayer, pay(99))]).toEqual([OVER, "permitted"]);
+    },
+  );
 
   it("is not made for a proposal that history denies", async () => {
     const total = agent("total");

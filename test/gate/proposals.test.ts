@@ -98,10 +98,10 @@ describe("a proposal", () => {
   it("is listed in shorter pages if it is large", async () => {
     const bank = agent();
     const signals = Array(32).fill({ trigger: "resource_overrun", detail: "x".repeat(8000), resolution: "Done." });
-    await Promise.all(Array.from({ length: 18 }, () => bank.propose(LOOK, { signals })));
+    await Promise.all(Array.from({ length: 6 }, () => bank.propose(LOOK, { signals })));
     const first = await ok(bank.get("/v1/proposals"));
     const second = await ok(bank.get(`/v1/proposals?after=${first.next}`));
-    expect([first.items.length, second.items.length, second.next]).toEqual([17, 1, null]);
+    expect([first.items.length, second.items.length, second.next]).toEqual([5, 1, null]);
   });
 
   it("is held by ?wait until it is decided, and given as pending if the time runs out", async () => {

@@ -32,6 +32,8 @@ it("removes the bodies of finished proposals, and keeps their ids and all that i
   await expect.poll(async () => (await bank.get("/v1/proposals/old")).status).toBe(404);
   expect((await ok(bank.get("/v1/proposals"))).items).toEqual([pending, unredeemed]);
   expect([await count("proposals where proposal is not null"), await count("facts")]).toEqual([2, 0]);
+  // The pending escalation and the stopped run are still needed, and the rejection is not.
+  expect(await count("history")).toBe(2);
   expect((await ok(bank.post("/v1/proposals", { id: "old", action: pay(5, "a") }), 409)).code).toBe("id_conflict");
   expect([
     await bank.tries(pay(5, "d")),

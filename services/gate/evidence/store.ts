@@ -3,13 +3,13 @@ import { RETENTION_BATCH } from "../../../platform/db/retention.js";
 import type { RegisteredSource } from "../../../policy/claims.js";
 import type { Facts, Source } from "../../../schemas/evidence.js";
 
-type SourceRef = Pick<Source, "source_id" | "version">;
+export type SourceRef = Pick<Source, "source_id" | "version">;
 
 export function supersededBy({ source_id, supersedes }: Source): SourceRef | undefined {
   return typeof supersedes === "string" ? { source_id, version: supersedes } : supersedes;
 }
 
-/** True if it was stored now, and false if that version was there already. */
+/** Returns false if that version was there already. */
 export async function insertSource(db: Queryable, source: Source): Promise<boolean> {
   const earlier = supersededBy(source);
   const rows = await db.query(

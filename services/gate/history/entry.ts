@@ -1,8 +1,9 @@
 import { derivedId } from "../../../schemas/ids.js";
 import type { EscalatingCode, Need } from "../../../schemas/reasons.js";
 import type { EscalationStatus } from "../../../schemas/state.js";
+import type { Ending } from "../check.js";
 
-/** What history matches a proposal by. It holds hashes, and no arguments. */
+/** History matches a proposal by these fields. They hold hashes, and no arguments. */
 export interface Subject {
   agent: string;
   mandateId: string;
@@ -25,11 +26,11 @@ export interface Entry extends Subject {
   endedAt?: string;
   /** The answer, if a reviewer picked one. */
   option?: string;
-  /** Of the action that was decided, if a reviewer had narrowed it. */
+  /** The digest of the action that was decided, if a reviewer had narrowed it. */
   narrowedDigest?: string;
   grantExpiresAt?: string;
   grantSpent?: boolean;
-  /** For the gate's own question: the grant whose outcome is unknown, whether that is settled, and when a person found it done. */
+  /** The gate's own question has this. It names the grant whose outcome is unknown, and says what has been found since. */
   confirms?: { grantId: string; settled: boolean; foundDoneAt?: string };
 }
 
@@ -39,11 +40,11 @@ export interface Mark {
   until: Date;
 }
 
-const LIVE = new Date("9999-01-01T00:00:00Z");
+const FOREVER = new Date("9999-01-01T00:00:00Z");
 
 type KeyKind = "hold" | "follow" | "action";
 
-/** A key of history for one subject, in its agent's own history or in its whole mandate's. */
+/** Gives a subject's key in its agent's own history, or in its whole mandate's if that is `shared`. */
 export function keyOf(kind: KeyKind, subject: Subject, shared: boolean): string {
   const scope = shared ? `mandate:${subject.mandateId}` : `agent:${subject.agent}`;
   const action = shared ? subject.action : subject.digest;
@@ -71,20 +72,45 @@ export function hasGrant(status: EscalationStatus): boolean {
 
 /** Both scopes are always marked, so that switching `shared_history` on or off forgets nothing. */
 export function marksOf(entry: Entry): Mark[] {
-  const ended = entry.endedAt ? new Date(entry.endedAt) : LIVE;
+  const ended = entry.endedAt ? new Date(entry.endedAt) : FOREVER;
   const marks = (keys: (string | undefined)[], until: Date): Mark[] =>
     keys.flatMap((key) => (key ? [{ key, until }] : []));
-  const run = marks(entry.option === "stop" || holdsItsRun(entry) ? [runKey(entry)] : [], LIVE);
+  const run = marks(entry.option === "stop" || holdsItsRun(entry) ? [runKey(entry)] : [], FOREVER);
   const each = (kind: KeyKind): string[] => [keyOf(kind, entry, false), keyOf(kind, entry, true)];
 
   if (entry.confirms) {
     const { settled, foundDoneAt } = entry.confirms;
-    if (!settled) return [...run, ...marks(each("action"), LIVE)];
+    if (!settled) return [...run, ...marks(each("action"), FOREVER)];
     return foundDoneAt ? [...run, ...marks(each("action"), new Date(foundDoneAt))] : run;
   }
   const digests = [entry.digest, entry.narrowedDigest].map((digest) => digest && digestKey(digest));
-  if (entry.status === "pending") return [...run, ...marks([...digests, ...each("hold")], LIVE)];
+  if (entry.status === "pending") return [...run, ...marks([...digests, ...each("hold")], FOREVER)];
   if (!hasGrant(entry.status)) return [...run, ...marks([...digests, ...each("follow")], ended)];
   if (entry.grantSpent || !entry.grantExpiresAt) return [];
   return marks(digests, new Date(entry.grantExpiresAt));
+}
+
+/** After this time no proposal can meet the entry, so retention counts from it. */
+export function neededUntil(entry: Entry): Date {
+  if (!entry.endedAt) return FOREVER;
+  return new Date(Math.max(Date.parse(entry.endedAt), ...marksOf(entry).map(({ until }) => until.getTime())));
+}
+
+export function afterEnding(entry: Entry, event: Ending["event"]): Entry {
+  if (event.name !== "decision-recorded") return { ...entry, grantSpent: true };
+  const { status, decision, digest, grant_expires_at } = event.data;
+  const settles = decision.option === "took_effect" || decision.option === "no_effect";
+  return {
+    ...entry,
+    status,
+    endedAt: decision.at,
+    option: decision.option,
+    narrowedDigest: entry.confirms || digest === entry.digest ? undefined : digest,
+    grantExpiresAt: grant_expires_at,
+    confirms: entry.confirms && {
+      grantId: entry.confirms.grantId,
+      settled: entry.confirms.settled || settles,
+      foundDoneAt: decision.option === "took_effect" ? decision.at : entry.confirms.foundDoneAt,
+    },
+  };
 }

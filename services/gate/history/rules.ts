@@ -2,7 +2,7 @@ import type { Reason } from "../../../schemas/reasons.js";
 import type { Verdict } from "../../../schemas/verdict.js";
 import { digestKey, type Entry, hasGrant, holdsItsRun, keyOf, marksOf, runKey, type Subject } from "./entry.js";
 
-/** Where one proposal looks in history. */
+/** These are the keys under which one proposal looks in history. */
 export type Lookup = Record<"hold" | "follow" | "action" | "digest", string> & { run?: string };
 
 export function lookupOf(subject: Subject, shared: boolean): Lookup {
@@ -53,7 +53,7 @@ function isLive({ status, grantSpent, grantExpiresAt = "" }: Entry, now: Date): 
   return status === "pending" || (hasGrant(status) && !grantSpent && now < new Date(grantExpiresAt));
 }
 
-/** Why history denies a proposal that the mandate would permit or escalate, if it does. */
+/** Says why history denies a proposal that the mandate would permit or escalate, if it does. */
 export function deniedByHistory(history: History, lookup: Lookup, verdict: Verdict, now: Date): Denial | undefined {
   if (history.at(lookup.run).some(({ option }) => option === "stop")) {
     return denial(
@@ -95,7 +95,7 @@ export function deniedByHistory(history: History, lookup: Lookup, verdict: Verdi
   );
 }
 
-/** The escalations that ended with no grant, or with the finding that the action had happened, and that this proposal tries again. */
+/** Finds the escalations that ended with no grant, or with the finding that the action had happened, and that this proposal tries again. */
 export function followed(history: History, lookup: Lookup): Entry[] {
   return [...history.at(lookup.follow), ...history.at(lookup.action)];
 }

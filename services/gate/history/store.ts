@@ -1,6 +1,7 @@
 import { columns } from "../../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../../platform/db/database.js";
-import { type Entry, marksOf } from "./entry.js";
+import { RETENTION_BATCH } from "../../../platform/db/retention.js";
+import { type Entry, marksOf, neededUntil } from "./entry.js";
 import { History, type Lookup } from "./rules.js";
 
 /**
@@ -26,9 +27,10 @@ export async function loadHistory(db: Queryable, lookups: readonly Lookup[], end
 
 export async function loadEntries(db: Queryable, ids: readonly string[]): Promise<Map<string, Entry>> {
   if (ids.length === 0) return new Map();
-  const rows = await db.query<{ id: string; entry: string }>("select * from gate.history where id = any($1::text[])", [
-    ids,
-  ]);
+  const rows = await db.query<{ id: string; entry: string }>(
+    "select id, entry from gate.history where id = any($1::text[])",
+    [ids],
+  );
   return new Map(rows.map(({ id, entry }) => [id, JSON.parse(entry)]));
 }
 
@@ -38,16 +40,26 @@ export function saveEntries(tx: Transaction, entries: readonly Entry[]): void {
   tx.write(
     `with unmarked as (delete from gate.marks where escalation_id = any($1::text[])),
        marked as (insert into gate.marks select * from unnest($3::uuid[], $4::timestamptz[], $5::text[]))
-     insert into gate.history select * from unnest($1::text[], $2::text[])
-     on conflict (id) do update set entry = excluded.entry`,
+     insert into gate.history select * from unnest($1::text[], $2::text[], $6::timestamptz[])
+     on conflict (id) do update set entry = excluded.entry, needed_until = excluded.needed_until`,
     [
       entries.map(({ id }) => id),
       entries.map((entry) => JSON.stringify(entry)),
       ...columns(marks, "key", "until", "id"),
+      entries.map(neededUntil),
     ],
   );
 }
 
-export function removeOldMarks(tx: Transaction, escalationIds: readonly string[], endedBefore: Date): void {
-  tx.write("delete from gate.marks where escalation_id = any($1::text[]) and until < $2", [escalationIds, endedBefore]);
+export async function removeOldEntries(db: Queryable, cutoff: Date): Promise<number> {
+  const rows = await db.query(
+    `with old as (
+       delete from gate.history where id = any(array(
+         select id from gate.history where needed_until < $1 limit ${RETENTION_BATCH} for update skip locked
+       )) returning id
+     ), unmarked as (delete from gate.marks where escalation_id = any(array(select id from old)))
+     select from old`,
+    [cutoff],
+  );
+  return rows.length;
 }

@@ -1,9 +1,11 @@
-import Big from "big.js";
+import type Big from "big.js";
 
-/** What a key has reserved in the last `perMs`. */
+/** A window holds what a key has reserved in the last `perMs`. */
 export interface Window {
   key: string;
   perMs: number;
+  /** Amounts that were reserved in another currency, before the limit was edited, count only as calls. */
+  currency?: string;
 }
 
 export interface Total extends Window {
@@ -16,10 +18,12 @@ export interface Reservation {
   key: string;
   at: Date;
   amount: string;
+  /** A plain number has none, and nor has a reservation from before currencies were stored. Both count in any window. */
+  currency?: string;
   keepUntil: Date;
-  /** The escalation whose ending releases it. A permit's reservation only slides out. */
+  /** An ending with this id can release it. The id is derived from the proposal's, so a permit has one too. */
   escalationId?: string;
-  /** Released by any ending, and not only by one with no grant. */
+  /** If this is set, an approval releases it too. */
   anyEnding: boolean;
 }
 
@@ -42,15 +46,15 @@ export class Windows {
     return total;
   }
 
-  reserve(key: string, amount: string, release?: { escalationId: string; anyEnding: boolean }): void {
-    const totals = this.#byKey.get(key) ?? [];
+  reserve(reservation: Omit<Reservation, "at" | "keepUntil">): void {
+    const totals = this.#byKey.get(reservation.key) ?? [];
     for (const total of totals) {
       total.count += 1;
-      total.amount = total.amount.plus(Big(amount));
+      total.amount = total.amount.plus(reservation.amount);
     }
     // If the clock was set back, a reservation must still fall after `since`, or it would never slide out.
     const atMs = Math.max(this.#now.getTime(), ...totals.map(({ since }) => since.getTime() + 1));
     const keepUntil = new Date(atMs + Math.max(...totals.map(({ perMs }) => perMs)));
-    this.reservations.push({ key, at: new Date(atMs), amount, keepUntil, anyEnding: false, ...release });
+    this.reservations.push({ ...reservation, at: new Date(atMs), keepUntil });
   }
 }

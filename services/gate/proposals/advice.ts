@@ -1,4 +1,4 @@
-import type { Queryable } from "../../../platform/db/database.js";
+import { fairly } from "../../../platform/fair-share.js";
 import { type Policy, withInlineMandate } from "../../../policy/compile.js";
 import { judge } from "../../../policy/judge.js";
 import type { JsonObject } from "../../../schemas/primitives.js";
@@ -6,7 +6,7 @@ import type { Proposal } from "../../../schemas/proposal.js";
 import type { Reason } from "../../../schemas/reasons.js";
 import type { Advice } from "../../../schemas/routes/gate.js";
 import type { Verdict } from "../../../schemas/verdict.js";
-import { loadEvidence } from "../evidence/load.js";
+import type { Inputs, LoadInputs } from "../check.js";
 
 const NOTICE =
   "This is no approval. It ignores limits and history, nothing was recorded, and nobody was asked. Propose the action to get a grant.";
@@ -16,27 +16,34 @@ const WITHHELD: Partial<Record<Reason["code"], string>> = {
   unknown_source: "A claim cites a source, and an inline mandate is shown none. Check without a mandate.",
 };
 
-interface Asked {
+interface AdviceRequest {
   agent: string;
   proposal: Proposal;
   now: Date;
 }
 
 /** The caller writes these clauses, and could find any registered value by varying them. So they meet no facts or sources. */
-function underInline(policy: Policy, mandate: JsonObject, asked: Asked): Verdict {
+function underInline(policy: Policy, mandate: JsonObject, asked: AdviceRequest): Verdict {
   const { verdict } = judge(withInlineMandate(policy, mandate), { ...asked, findSource: () => undefined });
   const reasons = verdict.reasons.map((reason) => ({ ...reason, message: WITHHELD[reason.code] ?? reason.message }));
   return { ...verdict, reasons };
 }
 
-async function underOwn(db: Queryable, policy: Policy, asked: Asked): Promise<Verdict> {
-  const { facts, findSource } = await loadEvidence(db, policy, [asked.proposal], asked.now);
-  const { verdict } = judge(policy, { ...asked, facts: facts[0], findSource });
-  // A check leaves no record, so it must not read out facts for a tool that the agent may not use.
-  return facts[0] && verdict.outcome === "deny" ? { ...verdict, operation: null } : verdict;
+function underOwn(policy: Policy, asked: AdviceRequest, inputs: Inputs): Verdict {
+  const { verdict } = judge(policy, { ...asked, findSource: () => undefined, ...inputs });
+  // Advice leaves no record, so it must not read out facts for a tool that the agent may not use.
+  return inputs.facts && verdict.outcome === "deny" ? { ...verdict, operation: null } : verdict;
 }
 
-export async function advise(db: Queryable, policy: Policy, asked: Asked, mandate?: JsonObject): Promise<Advice> {
-  const verdict = mandate ? underInline(policy, mandate, asked) : await underOwn(db, policy, asked);
+export async function advise(
+  loadInputs: LoadInputs,
+  policy: Policy,
+  asked: AdviceRequest,
+  mandate?: JsonObject,
+): Promise<Advice> {
+  const inputs = mandate ? {} : await loadInputs(policy, asked);
+  const verdict = await fairly(`agent:${asked.agent}`, () =>
+    mandate ? underInline(policy, mandate, asked) : underOwn(policy, asked, inputs),
+  );
   return { ...verdict, advisory: true, notice: NOTICE };
 }

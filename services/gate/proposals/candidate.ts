@@ -1,60 +1,58 @@
+import type { ServiceContext } from "../../../platform/bus/service.js";
 import type { Policy } from "../../../policy/compile.js";
 import { digestOf, proposalDigest } from "../../../policy/digest.js";
 import { type Judgement, judge } from "../../../policy/judge.js";
 import { maskSecrets } from "../../../policy/masking.js";
+import type { BusEvent } from "../../../schemas/events/envelope.js";
 import type { Facts } from "../../../schemas/evidence.js";
 import type { Proposal } from "../../../schemas/proposal.js";
-import type { FindSource } from "../evidence/store.js";
-import type { Subject } from "../history/entry.js";
-import { type Lookup, lookupOf } from "../history/rules.js";
-import { subjectOf } from "../history/subject.js";
-import { type Allowance, allowancesOf } from "../limits/rules.js";
+import type { Inputs, LoadInputs } from "../check.js";
+import { CHECKS } from "../checks.js";
 
 export interface Submission {
   agent: string;
   proposal: Proposal;
-  via: "http" | "bus";
   traceparent?: string;
+  /** The event that brought it. A proposal that came over HTTP has none. */
+  event?: BusEvent<"action-proposed">;
 }
 
-/** A proposal that the mandate has judged, and that limits and history have yet to. From here on its secrets are masked. */
+/** A proposal that the mandate has judged, and that the checks have yet to. From here on its secrets are masked. */
 export interface Candidate extends Submission {
   id: string;
   digest: string;
+  /** A digest of the whole proposal, which tells a repeat from a conflict. */
   content: string;
+  /** The proposal as it will be stored. */
+  json: string;
   facts?: Facts;
+  policy: Policy;
   judgement: Judgement;
-  subject: Subject;
-  /** Absent after a deny, which is final. */
-  lookup?: Lookup;
-  allowances: Allowance[];
 }
 
-export function toCandidate(
-  policy: Policy,
-  submission: Submission,
-  { facts, findSource }: { facts?: Facts; findSource: FindSource },
-  now: Date,
-): Candidate {
-  const { agent, proposal: given } = submission;
-  const judgement = judge(policy, { agent, proposal: given, facts, findSource, now });
-  const { verdict, mandate } = judgement;
+/** Gathers what all the checks give the mandate. */
+export function inputLoader(context: ServiceContext): LoadInputs {
+  const loaders = CHECKS.flatMap((check) => check.inputs?.(context) ?? []);
+  return async (policy, submission) =>
+    Object.assign({}, ...(await Promise.all(loaders.map((load) => load(policy, submission)))));
+}
+
+export function toCandidate(policy: Policy, submission: Submission, inputs: Inputs, now: Date): Candidate {
+  const { agent, proposal: given, traceparent, event } = submission;
   const digest = proposalDigest(agent, given);
   const { action: _, ...beside } = given;
   const proposal = maskSecrets(policy, given);
-  const subject = subjectOf(agent, proposal, digest, verdict);
   return {
     agent,
-    via: submission.via,
-    traceparent: submission.traceparent,
     proposal,
+    traceparent,
+    event,
     id: proposal.id,
     digest,
     content: digestOf([digest, beside]),
-    facts,
-    judgement,
-    subject,
-    lookup: verdict.outcome === "deny" ? undefined : lookupOf(subject, mandate?.sharedHistory ?? false),
-    allowances: allowancesOf(policy, agent, judgement),
+    json: JSON.stringify(proposal),
+    facts: inputs.facts,
+    policy,
+    judgement: judge(policy, { agent, proposal: given, now, findSource: () => undefined, ...inputs }),
   };
 }

@@ -1,37 +1,37 @@
 import type { Policy } from "../../../policy/compile.js";
-import { ownerOf } from "../../../policy/people.js";
 import type { Refusal } from "../../../schemas/errors.js";
 import type { NewEvent } from "../../../schemas/events/envelope.js";
-import { derivedId, grantIdOf } from "../../../schemas/ids.js";
+import { derivedId, escalationIdOf, grantIdOf } from "../../../schemas/ids.js";
 import { needsOf } from "../../../schemas/reasons.js";
+import type { Ruling } from "../check.js";
 import type { Candidate } from "./candidate.js";
 import { escalationUrl, type ProposalRecord } from "./record.js";
 import { buildReport } from "./report.js";
-import type { Ruling } from "./rules.js";
 
-export interface Occasion {
+export interface EventContext {
   policy: Policy;
   publicUrl: string;
   now: Date;
   recent(candidate: Candidate): readonly ProposalRecord[];
-  /** From 0 up to 1. An agent must not be able to tell which permits will be looked at. */
+  /** Returns a number from 0 up to 1. An agent must not be able to tell which permits will be looked at. */
   random(): number;
 }
 
 export function eventsOf(
   candidate: Candidate,
-  { verdict, duplicateOf, entry }: Ruling,
-  occasion: Occasion,
+  { verdict, duplicateOf, evidenceRounds }: Ruling,
+  context: EventContext,
 ): NewEvent[] {
   const { agent, proposal, digest, facts, traceparent } = candidate;
   const { clause, tool, claims } = candidate.judgement;
-  const { policy, publicUrl, now } = occasion;
+  const { policy, publicUrl, now } = context;
   const id = derivedId(agent, proposal.id);
   const cause = { id, key: agent, traceparent };
-  const unhurried = candidate.via === "http";
+  const escalationId = verdict.outcome === "escalate" ? escalationIdOf(agent, proposal.id) : undefined;
+  const overHttp = !candidate.event;
   const events: NewEvent[] = [];
 
-  if (candidate.via === "http") {
+  if (overHttp) {
     const source = `agent:${agent}`;
     events.push({
       name: "action-proposed",
@@ -39,7 +39,7 @@ export function eventsOf(
       key: agent,
       source,
       traceparent,
-      unhurried,
+      unhurried: overHttp,
       data: proposal,
     });
   }
@@ -48,39 +48,39 @@ export function eventsOf(
     id,
     key: agent,
     traceparent,
-    unhurried,
+    unhurried: overHttp,
     data: {
       agent,
       proposal,
       digest,
       verdict,
       facts,
-      escalation_id: entry?.id,
+      escalation_id: escalationId,
       duplicate_of: duplicateOf,
       claims: claims.length > 0 ? claims : undefined,
     },
   });
-  if (verdict.outcome === "permit" && clause?.spot_check && occasion.random() < clause.spot_check) {
+  if (verdict.outcome === "permit" && clause?.spot_check && context.random() < clause.spot_check) {
     const data = { id: `chk_${id}`, grant_id: grantIdOf(agent, proposal.id), agent, proposal, digest, verdict, facts };
     events.push({ ...cause, name: "spot-check-requested", data });
   }
-  if (entry) {
-    const mayRequestEvidence = entry.evidenceRounds < policy.config.settings.max_evidence_rounds;
-    const recent = occasion.recent(candidate);
+  if (escalationId) {
+    const mayRequestEvidence = evidenceRounds < policy.config.settings.max_evidence_rounds;
+    const recent = context.recent(candidate);
     events.push({
       ...cause,
       name: "escalation-raised",
       data: {
-        id: entry.id,
+        id: escalationId,
         agent,
-        owner: ownerOf(policy, agent),
+        owner: policy.people.ownerOf(agent),
         digest,
         proposal,
         mandate: verdict.mandate,
         needs: needsOf(verdict.reasons),
         report: buildReport({ agent, proposal, verdict, clause, tool, claims, facts, recent, mayRequestEvidence }),
-        url: escalationUrl(publicUrl, entry.id),
-        evidence_rounds: entry.evidenceRounds,
+        url: escalationUrl(publicUrl, escalationId),
+        evidence_rounds: evidenceRounds,
         raised_at: now.toISOString(),
       },
     });

@@ -1,17 +1,13 @@
-import type { Commit, ServiceContext } from "../../../platform/bus/service.js";
+import type { Commit } from "../../../platform/bus/service.js";
 import { grantTimes } from "../../../platform/keys/signer.js";
-import type { Policy } from "../../../policy/compile.js";
 import { Refusal } from "../../../schemas/errors.js";
-import { escalationIdOf } from "../../../schemas/ids.js";
 import { MAX_BODY_BYTES } from "../../../schemas/json-limits.js";
 import { durationMs } from "../../../schemas/primitives.js";
-import { loadEvidence } from "../evidence/load.js";
-import { loadEntries, loadHistory, saveEntries } from "../history/store.js";
-import { loadWindows, saveWindows } from "../limits/store.js";
-import { type Candidate, type Submission, toCandidate } from "./candidate.js";
-import { eventsOf, type Occasion, refusedEvent } from "./events.js";
+import type { Batch, Check, LoadedCheck, Ruling } from "../check.js";
+import { CHECKS } from "../checks.js";
+import type { Candidate } from "./candidate.js";
+import { type EventContext, eventsOf, refusedEvent } from "./events.js";
 import { isWhole, type ProposalRecord, refOf, type WholeRecord } from "./record.js";
-import { decide, mayEscalate, type Past, type Ruling, windowsOf } from "./rules.js";
 import { insertRecords, loadRecent, loadRecords, MAX_RECENT_ACTIONS } from "./store.js";
 
 const STATUS = { permit: "permitted", deny: "denied", escalate: "pending" } as const;
@@ -29,30 +25,46 @@ const EXPANDED = new Refusal(
   `With its numbers written out, the proposal is larger than ${MAX_BODY_BYTES / 1024} KiB.`,
 );
 
-interface Loaded extends Past {
+interface Loaded {
   known: Map<string, ProposalRecord>;
   recent: ProposalRecord[];
+  checks: Map<Check, LoadedCheck>;
 }
 
-/** One round trip for a batch of plain permits, and a second only if something may escalate. */
-async function load(tx: Commit, policy: Policy, candidates: readonly Candidate[], now: Date): Promise<Loaded> {
-  const lookups = candidates.flatMap(({ lookup }) => lookup ?? []);
-  const endedAfter = new Date(now.getTime() - durationMs(policy.config.settings.repeat_window));
-  const [known, history] = await Promise.all([loadRecords(tx, candidates), loadHistory(tx, lookups, endedAfter)]);
-  const rising = candidates.filter((candidate) => mayEscalate(candidate, history));
-  const named = rising.flatMap(({ agent, proposal: { follows } }) => (follows ? [escalationIdOf(agent, follows)] : []));
-  const [windows, continued, recent] = await Promise.all([
-    loadWindows(tx, rising.flatMap(windowsOf), now),
-    loadEntries(tx, named),
-    loadRecent(
-      tx,
-      rising.map(({ subject }) => subject).filter(({ run }) => run !== undefined),
-    ),
-  ]);
-  return { known, history, windows, continued, recent };
+/** A batch of plain permits takes one round trip. There is a second only if something may escalate. */
+async function load(tx: Commit, batch: Batch): Promise<Loaded> {
+  const checks = new Map<Check, LoadedCheck>();
+  const loadChecks = (onlyEscalations: boolean, candidates: readonly Candidate[]): Promise<unknown> =>
+    Promise.all(
+      CHECKS.map(async (check) => {
+        if (!check.load || Boolean(check.onlyEscalations) !== onlyEscalations) return;
+        checks.set(check, await check.load(tx, { ...batch, candidates }));
+      }),
+    );
+  const [known] = await Promise.all([loadRecords(tx, batch.candidates), loadChecks(false, batch.candidates)]);
+  const loaded = [...checks.values()];
+  const escalating = batch.candidates.filter(
+    (each) => each.judgement.verdict.outcome === "escalate" || loaded.some((check) => check.mayEscalate?.(each)),
+  );
+  const runs = escalating.flatMap(({ agent, proposal: { run } }) => (run === undefined ? [] : [{ agent, run }]));
+  const [recent] = await Promise.all([loadRecent(tx, runs), loadChecks(true, escalating)]);
+  return { known, recent, checks };
 }
 
-function toRecord(candidate: Candidate, { verdict, duplicateOf }: Ruling, { policy, now }: Occasion): WholeRecord {
+function decide(candidate: Candidate, checks: Loaded["checks"]): Ruling {
+  let ruling: Ruling = { verdict: candidate.judgement.verdict, evidenceRounds: 0 };
+  const asked: LoadedCheck[] = [];
+  for (const check of CHECKS) {
+    const loaded = checks.get(check);
+    if (!loaded || (check.onlyEscalations && ruling.verdict.outcome !== "escalate")) continue;
+    ruling = loaded.decide(candidate, ruling);
+    asked.push(loaded);
+  }
+  for (const loaded of asked) loaded.record?.(candidate, ruling);
+  return ruling;
+}
+
+function toRecord(candidate: Candidate, { verdict, duplicateOf }: Ruling, { policy, now }: Batch): WholeRecord {
   const { agent, id, content, digest, facts, proposal } = candidate;
   const permit =
     verdict.outcome === "permit" ? grantTimes(now, durationMs(policy.config.settings.grant_ttl)) : undefined;
@@ -60,60 +72,47 @@ function toRecord(candidate: Candidate, { verdict, duplicateOf }: Ruling, { poli
   return { agent, id, content, run: proposal.run, status: STATUS[verdict.outcome], at: now, state };
 }
 
-/** Judges a batch, from HTTP or from the bus alike. The caller has taken the agents' turns. */
+/** Puts a batch through the checks, and stores the verdicts. The caller has locked the agents. */
 export async function judgeAll(
   tx: Commit,
-  { clock, publicUrl }: ServiceContext,
-  policy: Policy,
-  submissions: readonly Submission[],
-): Promise<(WholeRecord | Refusal)[]> {
-  const now = clock.now();
-  const { facts, findSource } = await loadEvidence(
-    tx,
-    policy,
-    submissions.map(({ proposal }) => proposal),
-    now,
-  );
-  const candidates = submissions.map((each, index) =>
-    toCandidate(policy, each, { facts: facts[index], findSource }, now),
-  );
-  const past = await load(tx, policy, candidates, now);
+  batch: Batch,
+  publicUrl: string,
+): Promise<Map<Candidate, WholeRecord | Refusal>> {
+  const { known, recent, checks } = await load(tx, batch);
   const fresh: (WholeRecord & { proposal: string })[] = [];
-  const occasion: Occasion = {
-    policy,
-    now,
-    publicUrl: publicUrl(),
+  const eventContext: EventContext = {
+    ...batch,
+    publicUrl,
     random: Math.random,
-    recent: ({ subject }) =>
-      subject.run === undefined
+    recent: ({ agent, proposal: { run } }) =>
+      run === undefined
         ? []
-        : [...fresh.toReversed(), ...past.recent]
-            .filter(({ agent, run }) => agent === subject.agent && run === subject.run)
+        : [...fresh.toReversed(), ...recent]
+            .filter((record) => record.agent === agent && record.run === run)
             .slice(0, MAX_RECENT_ACTIONS),
   };
 
   function judgeOne(candidate: Candidate): WholeRecord | Refusal {
-    const earlier = past.known.get(refOf(candidate));
+    const earlier = known.get(refOf(candidate));
     if (earlier && earlier.content !== candidate.content) return CONFLICT;
     if (earlier) return isWhole(earlier) ? earlier : FORGOTTEN;
-    const proposal = JSON.stringify(candidate.proposal);
-    if (proposal.length * 3 > MAX_BODY_BYTES && Buffer.byteLength(proposal) > MAX_BODY_BYTES) return EXPANDED;
+    if (Buffer.byteLength(candidate.json) > MAX_BODY_BYTES) return EXPANDED;
 
-    const ruling = decide(candidate, past, policy.config.settings, now);
-    tx.emit(...eventsOf(candidate, ruling, occasion));
-    const record = { ...toRecord(candidate, ruling, occasion), proposal };
-    past.known.set(refOf(record), record);
+    const ruling = decide(candidate, checks);
+    tx.emit(...eventsOf(candidate, ruling, eventContext));
+    const record = { ...toRecord(candidate, ruling, batch), proposal: candidate.json };
+    known.set(refOf(record), record);
     fresh.push(record);
     return record;
   }
 
-  const results = candidates.map((candidate) => {
+  const results = new Map<Candidate, WholeRecord | Refusal>();
+  for (const candidate of batch.candidates) {
     const result = judgeOne(candidate);
     if (result instanceof Refusal) tx.emit(refusedEvent(candidate.agent, candidate.id, candidate.content, result));
-    return result;
-  });
+    results.set(candidate, result);
+  }
   insertRecords(tx, fresh);
-  saveEntries(tx, past.history.raised);
-  saveWindows(tx, past.windows);
+  for (const check of CHECKS) checks.get(check)?.save?.();
   return results;
 }

@@ -18,7 +18,7 @@ export interface ProposalRecord {
   run?: string;
   status: Status;
   at: Date;
-  /** Absent once retention has removed it. */
+  /** This is absent once retention has removed it. */
   state?: StoredState;
 }
 
@@ -28,7 +28,7 @@ export function isWhole(record: ProposalRecord | undefined): record is WholeReco
   return record?.state !== undefined;
 }
 
-/** Neither part can hold a line feed. */
+/** Neither part can hold a line feed, so no two proposals share the result. */
 export function refOf({ agent, id }: { agent: string; id: string }): string {
   return `${agent}\n${id}`;
 }

@@ -16,7 +16,7 @@ const ASKS: Record<Need, string> = {
 
 export interface ReportParts {
   agent: string;
-  /** With its secrets masked. */
+  /** Its secrets are masked. */
   proposal: Proposal;
   verdict: Verdict;
   clause?: Clause;

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ServiceContext } from "../../../platform/bus/service.js";
 import { batched } from "../../../platform/db/batcher.js";
 import { toPage } from "../../../platform/http/paging.js";
@@ -8,46 +7,38 @@ import { escalationIdOf } from "../../../schemas/ids.js";
 import { RESERVED_ID_PREFIX } from "../../../schemas/proposal.js";
 import { gateRoutes, MAX_WAIT_SECONDS } from "../../../schemas/routes/gate.js";
 import type { ProposalState } from "../../../schemas/state.js";
-import { takeTurns } from "../turns.js";
+import type { LoadInputs } from "../check.js";
 import { advise } from "./advice.js";
-import type { Submission } from "./candidate.js";
 import { withdrawalEvent } from "./events.js";
-import { judgeAll } from "./judging.js";
 import { isWhole, refOf, toState, type WholeRecord } from "./record.js";
 import { listRecords, loadRecords } from "./store.js";
+import type { Submit } from "./submit.js";
 
+/** A stored state can be large, so a read is weighed as if it were. That puts 32 of one agent's in a batch. */
+const BYTES_PER_READ = 8 * 1024;
 const NOT_FOUND = new Refusal("not_found", "This agent has no proposal with this id.");
 
-export function serveProposals(context: ServiceContext): void {
+export function serveProposals(context: ServiceContext, submit: Submit, loadInputs: LoadInputs): void {
   const { http, db, commit, clock, policy, waiters, signer, publicUrl } = context;
   const stateOf = (record: WholeRecord): ProposalState => toState(record, signer, publicUrl());
 
-  const submit = batched(async (submissions: Submission[]) => {
-    const { states } = await commit(async (tx) => {
-      const today = policy();
-      takeTurns(
-        tx,
-        today,
-        submissions.map(({ agent }) => agent),
-      );
-      const records = await judgeAll(tx, context, today, submissions);
-      // Grants are signed while the commit is written. Nobody is given one unless it succeeds.
-      return { states: nextTurn().then(() => records.map((each) => (each instanceof Refusal ? each : stateOf(each)))) };
-    });
-    return states;
-  });
-  const read = batched(async (refs: { agent: string; id: string }[]) => {
-    const records = await loadRecords(db, refs);
-    return refs.map((ref) => records.get(refOf(ref)));
-  });
-  const emit = batched((events: NewEvent[]) =>
-    commit(async (tx) => {
-      tx.emit(...events);
-      return events;
-    }),
+  const read = batched(
+    async (refs: { agent: string; id: string }[]) => {
+      const records = await loadRecords(db, refs);
+      return refs.map((ref) => records.get(refOf(ref)));
+    },
+    ({ agent }) => ({ caller: agent, bytes: BYTES_PER_READ }),
+  );
+  const emit = batched(
+    (events: NewEvent[]) =>
+      commit(async (tx) => {
+        tx.emit(...events);
+        return events;
+      }),
+    ({ key }) => ({ caller: key, bytes: 0 }),
   );
 
-  async function awaited(
+  async function stateWhenDecided(
     agent: string,
     id: string,
     seconds = 0,
@@ -64,13 +55,13 @@ export function serveProposals(context: ServiceContext): void {
   }
 
   http.serve(gateRoutes.propose, async ({ principal: { name: agent }, body, query, traceparent, hangUp }) => {
-    const state = await submit({ agent, proposal: body, via: "http", traceparent });
+    const state = await submit.overHttp({ agent, proposal: body, traceparent });
     if (state instanceof Refusal) return state;
-    return state.status === "pending" && query.wait ? awaited(agent, body.id, query.wait, hangUp) : state;
+    return state.status === "pending" && query.wait ? stateWhenDecided(agent, body.id, query.wait, hangUp) : state;
   });
 
   http.serve(gateRoutes.getProposal, ({ principal, params, query, hangUp }) =>
-    awaited(principal.name, params.id, query.wait, hangUp),
+    stateWhenDecided(principal.name, params.id, query.wait, hangUp),
   );
 
   http.serve(gateRoutes.listProposals, async ({ principal, query }) => {
@@ -80,7 +71,7 @@ export function serveProposals(context: ServiceContext): void {
   });
 
   http.serve(gateRoutes.withdraw, async ({ principal: { name: agent }, params: { id }, traceparent }) => {
-    const state = await awaited(agent, id);
+    const state = await stateWhenDecided(agent, id);
     if (state instanceof Refusal) return state;
     if (id.startsWith(RESERVED_ID_PREFIX)) {
       return new Refusal("forbidden", "This is the bus's own question. To end it, report the action's outcome.");
@@ -91,7 +82,7 @@ export function serveProposals(context: ServiceContext): void {
   });
 
   http.serve(gateRoutes.check, ({ principal: { name: agent }, body: { proposal, mandate } }) =>
-    advise(db, policy(), { agent, proposal, now: clock.now() }, mandate),
+    advise(loadInputs, policy(), { agent, proposal, now: clock.now() }, mandate),
   );
 
   http.serve(

@@ -6,7 +6,7 @@ import type { Status } from "../../../schemas/state.js";
 import { type ProposalRecord, refOf, type WholeRecord } from "./record.js";
 
 const RECORD = "agent, id, seq, content, run, status, at, state";
-const MAX_PAGE_BYTES = 4 * 1024 * 1024;
+const MAX_PAGE_BYTES = 1024 * 1024;
 export const MAX_RECENT_ACTIONS = 10;
 
 type Ref = Pick<ProposalRecord, "agent" | "id">;
@@ -24,7 +24,8 @@ function byRefs(select: string): string {
 
 export async function loadRecords(db: Queryable, refs: readonly Ref[]): Promise<Map<string, ProposalRecord>> {
   if (refs.length === 0) return new Map();
-  const rows = await db.query<Row>(byRefs(RECORD), columns(refs, "agent", "id"));
+  const distinct = [...new Map(refs.map((ref) => [refOf(ref), ref])).values()];
+  const rows = await db.query<Row>(byRefs(RECORD), columns(distinct, "agent", "id"));
   return new Map(rows.map((row) => [refOf(row), toRecord(row)]));
 }
 
@@ -69,7 +70,7 @@ export function endRecords(tx: Transaction, records: readonly WholeRecord[]): vo
   );
 }
 
-/** The latest proposals of each of these runs, newest first. */
+/** Gives the latest proposals of each of these runs, newest first. */
 export async function loadRecent(
   db: Queryable,
   runs: readonly { agent: string; run?: string }[],
@@ -106,12 +107,13 @@ export async function listRecords(
   return rows.map(toRecord);
 }
 
-export function removeOldBodies(db: Queryable, cutoff: Date): Promise<Ref[]> {
-  return db.query<Ref>(
+export async function removeOldBodies(db: Queryable, cutoff: Date): Promise<number> {
+  const rows = await db.query(
     `update gate.proposals set state = null, proposal = null where ctid = any(array(
        select ctid from gate.proposals where at < $1 and state is not null and status <> 'pending'
        limit ${RETENTION_BATCH} for update skip locked
-     )) returning agent, id`,
+     )) returning 1`,
     [cutoff],
   );
+  return rows.length;
 }

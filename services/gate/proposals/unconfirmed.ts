@@ -1,7 +1,6 @@
 import type { Commit, ServiceContext } from "../../../platform/bus/service.js";
 import type { Policy } from "../../../policy/compile.js";
 import { proposalDigest } from "../../../policy/digest.js";
-import { ownerOf } from "../../../policy/people.js";
 import type { RaisedEscalation } from "../../../schemas/escalation.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import { escalationIdOf } from "../../../schemas/ids.js";
@@ -13,7 +12,7 @@ import { subjectOf } from "../history/subject.js";
 import { withdrawalEvent } from "./events.js";
 import { escalationUrl, refOf, type WholeRecord } from "./record.js";
 import { buildReport } from "./report.js";
-import { insertRecords, loadRecordsWithBodies, type RecordWithBody } from "./store.js";
+import { insertRecords, loadRecords, loadRecordsWithBodies, type RecordWithBody } from "./store.js";
 
 type Outcome = BusEvent<"outcome-reported">;
 
@@ -84,7 +83,7 @@ function raise(
       proposal: JSON.stringify(proposal),
     },
     escalation: {
-      ...{ id, agent, owner: ownerOf(policy, agent), digest, proposal, mandate, needs: [trigger.need] },
+      ...{ id, agent, owner: policy.people.ownerOf(agent), digest, proposal, mandate, needs: [trigger.need] },
       report: { ...report, author: "bus", action: action ?? null, options },
       url: escalationUrl(publicUrl, id),
       evidence_rounds: 0,
@@ -105,11 +104,13 @@ export async function applyOutcomes(
     agent: data.agent,
     id: data.proposal_id,
   });
-  const [entries, originals] = await Promise.all([
+  const questionRefs = outcomes.map((outcome) => ({ agent: outcome.data.agent, id: questionIdOf(outcome) }));
+  const [entries, asked, originals] = await Promise.all([
     loadEntries(
       tx,
-      outcomes.map((outcome) => escalationIdOf(outcome.data.agent, questionIdOf(outcome))),
+      questionRefs.map(({ agent, id }) => escalationIdOf(agent, id)),
     ),
+    loadRecords(tx, questionRefs),
     loadRecordsWithBodies(tx, outcomes.map(originalOf)),
   ]);
   const now = clock.now();
@@ -124,10 +125,12 @@ export async function applyOutcomes(
       now,
     );
     const known = entries.get(entry.id);
+    // Retention has removed the entry of a question that was settled long ago, so this event is a replay.
+    if (!known && asked.has(refOf(record))) continue;
     if (settles) {
       if (known?.status === "pending") tx.emit(withdrawalEvent(agent, record.id, entry.id));
       entries.set(entry.id, {
-        ...(known ?? { ...entry, status: "withdrawn" }),
+        ...(known ?? { ...entry, status: "withdrawn", endedAt: now.toISOString() }),
         confirms: {
           grantId: grant_id,
           settled: true,

@@ -15,10 +15,10 @@ function sharesAnything(mandate: CompiledMandate): boolean {
 }
 
 /**
- * Whatever reads or changes an agent's history or limits takes its turn first, and its whole mandate's where agents
- * share either. Once a transaction, before anything else, so that no two can wait for each other.
+ * A transaction that reads or changes an agent's history or limits locks that agent, and its mandate where agents share
+ * either. It does so once, before any other lock, so that no two transactions can wait for each other.
  */
-export function takeTurns(tx: Transaction, policy: Policy, agents: Iterable<string>): void {
+export function lockAgents(tx: Transaction, policy: Policy, agents: Iterable<string>): void {
   const names = [...new Set(agents)].flatMap((agent) => {
     const mandate = mandateFor(policy, agent);
     return mandate && sharesAnything(mandate) ? [agent, `mandate:${mandate.ref.id}`] : [agent];

@@ -1,0 +1,77 @@
+import type { Commit, ServiceContext } from "../../platform/bus/service.js";
+import type { Queryable } from "../../platform/db/database.js";
+import type { Policy } from "../../policy/compile.js";
+import type { JudgementRequest } from "../../policy/judge.js";
+import type { BusEvent } from "../../schemas/events/envelope.js";
+import type { Facts } from "../../schemas/evidence.js";
+import type { Reason } from "../../schemas/reasons.js";
+import type { Verdict } from "../../schemas/verdict.js";
+import type { Candidate, Submission } from "./proposals/candidate.js";
+import type { WholeRecord } from "./proposals/record.js";
+
+/** One part of the gate that keeps state of its own. It implements only the steps that it needs. */
+export interface Check {
+  /** Declares the check's routes and background work. */
+  start?(context: ServiceContext): void;
+  /** Makes the function that gives the mandate stored inputs. That runs before the transaction, and for `/v1/check` too. */
+  inputs?(context: ServiceContext): LoadInputs;
+  /** Reads the state for a batch, under its agents' locks. All checks share the round trip, so it should await once. */
+  load?(tx: Commit, batch: Batch): Promise<LoadedCheck>;
+  /** The check sees only proposals that are escalating. It loads in a second round trip, which plain permits skip. */
+  onlyEscalations?: boolean;
+  /** Reads what it holds under these escalation ids, and gives the function that applies the endings to it. */
+  loadForEndings?(tx: Commit, ids: readonly string[]): Promise<(endings: readonly Ending[]) => void>;
+  /** Removes up to `RETENTION_BATCH` rows that nothing has needed since `cutoff`, and returns how many. */
+  removeOld?(db: Queryable, cutoff: Date, now: Date): Promise<number>;
+}
+
+export type Inputs = Partial<Omit<JudgementRequest, "agent" | "proposal" | "now">> & { facts?: Facts };
+export type LoadInputs = (policy: Policy, submission: Pick<Submission, "agent" | "proposal">) => Promise<Inputs>;
+
+export interface Batch {
+  policy: Policy;
+  now: Date;
+  candidates: readonly Candidate[];
+}
+
+/** A check's state for one batch. Proposals are decided one after another, and each sees what the earlier ones recorded. */
+export interface LoadedCheck {
+  /** A check that can turn a permit into an escalation must say here for which proposals it might. */
+  mayEscalate?(candidate: Candidate): boolean;
+  /** Takes the ruling so far, and returns it or a changed one. It does no I/O and changes no state. */
+  decide(candidate: Candidate, ruling: Ruling): Ruling;
+  /** Notes the final ruling in memory, once every check has decided. */
+  record?(candidate: Candidate, ruling: Ruling): void;
+  /** Writes what was recorded. The writes travel with the commit. */
+  save?(): void;
+}
+
+export interface Ruling {
+  verdict: Verdict;
+  duplicateOf?: string;
+  /** How often reviewers have already sent this matter back for evidence. */
+  evidenceRounds: number;
+}
+
+/** A decision on a proposal, or the use or revocation of its grant. */
+export interface Ending {
+  /** The proposal's escalation id, which is derived, so that a permit has one too. */
+  id: string;
+  event: BusEvent<"decision-recorded" | "grant-redeemed" | "grant-revoked">;
+  /** The proposal as it was before this event. It is not loaded for a redemption. */
+  record?: WholeRecord;
+}
+
+/** A denial stays as it is. */
+export function escalate(ruling: Ruling, reasons: readonly Reason[]): Ruling {
+  const { verdict } = ruling;
+  if (verdict.outcome === "deny" || reasons.length === 0) return ruling;
+  return { ...ruling, verdict: { ...verdict, outcome: "escalate", reasons: [...verdict.reasons, ...reasons] } };
+}
+
+/** An earlier denial keeps its own reason. */
+export function deny(ruling: Ruling, reason: Reason, duplicateOf?: string): Ruling {
+  const { verdict } = ruling;
+  if (verdict.outcome === "deny") return ruling;
+  return { ...ruling, duplicateOf, verdict: { ...verdict, outcome: "deny", reasons: [reason] } };
+}

@@ -1,0 +1,83 @@
+import { escalationIdOf } from "../../../schemas/ids.js";
+import { durationMs } from "../../../schemas/primitives.js";
+import type { EscalatingCode } from "../../../schemas/reasons.js";
+import { type Check, deny, type Ending, escalate, type LoadedCheck, type Ruling } from "../check.js";
+import type { Candidate } from "../proposals/candidate.js";
+import { afterEnding, type Entry, type Subject } from "./entry.js";
+import { deniedByHistory, evidenceRoundsAfter, followed, followingReasons, type Lookup, lookupOf } from "./rules.js";
+import { loadEntries, loadHistory, removeOldEntries, saveEntries } from "./store.js";
+import { subjectOf } from "./subject.js";
+
+function subjectFor({ agent, proposal, digest, judgement }: Candidate): Subject {
+  return subjectOf(agent, proposal, digest, judgement.verdict);
+}
+
+/** Names the escalation that a proposal says it `follows`, if it says so. */
+function continuedIds({ agent, proposal: { follows } }: Candidate): string[] {
+  return follows === undefined ? [] : [escalationIdOf(agent, follows)];
+}
+
+function pendingEntry(candidate: Candidate, { verdict, evidenceRounds }: Ruling): Entry {
+  return {
+    ...subjectFor(candidate),
+    id: escalationIdOf(candidate.agent, candidate.id),
+    proposalId: candidate.id,
+    status: "pending",
+    triggers: verdict.reasons.flatMap(({ code, repeats, need }) =>
+      need ? [{ code: repeats ?? (code as EscalatingCode), need }] : [],
+    ),
+    evidenceRounds,
+  };
+}
+
+/** Denies repeats and held actions, and sends a new try at something that a person refused back to a person. */
+export const history: Check = {
+  async load(tx, { policy, now, candidates }): Promise<LoadedCheck> {
+    const lookups = new Map<Candidate, Lookup>();
+    for (const candidate of candidates) {
+      const { verdict, mandate } = candidate.judgement;
+      if (verdict.outcome === "deny") continue;
+      lookups.set(candidate, lookupOf(subjectFor(candidate), mandate?.sharedHistory ?? false));
+    }
+    const endedAfter = new Date(now.getTime() - durationMs(policy.config.settings.repeat_window));
+    const [past, continued] = await Promise.all([
+      loadHistory(tx, [...lookups.values()], endedAfter),
+      loadEntries(tx, candidates.flatMap(continuedIds)),
+    ]);
+    return {
+      mayEscalate(candidate): boolean {
+        const lookup = lookups.get(candidate);
+        return lookup !== undefined && followed(past, lookup).length > 0;
+      },
+      decide(candidate, ruling): Ruling {
+        const lookup = lookups.get(candidate);
+        if (!lookup) return ruling;
+        const denial = deniedByHistory(past, lookup, ruling.verdict, now);
+        if (denial) return deny(ruling, denial.reason, denial.duplicateOf);
+        const earlier = followed(past, lookup);
+        const named = continuedIds(candidate).flatMap((id) => continued.get(id) ?? []);
+        const sentBack = named.filter(({ status }) => status === "evidence_requested");
+        const evidenceRounds = evidenceRoundsAfter([...earlier, ...sentBack]);
+        return escalate({ ...ruling, evidenceRounds }, followingReasons(earlier, ruling.verdict.reasons));
+      },
+      record(candidate, ruling): void {
+        if (ruling.verdict.outcome === "escalate") past.raise(pendingEntry(candidate, ruling));
+      },
+      save: () => saveEntries(tx, past.raised),
+    };
+  },
+
+  async loadForEndings(tx, ids): Promise<(endings: readonly Ending[]) => void> {
+    const entries = await loadEntries(tx, ids);
+    return (endings) => {
+      const changed = new Map<string, Entry>();
+      for (const { id, event } of endings) {
+        const entry = changed.get(id) ?? entries.get(id);
+        if (entry) changed.set(id, afterEnding(entry, event));
+      }
+      saveEntries(tx, [...changed.values()]);
+    };
+  },
+
+  removeOld: removeOldEntries,
+};
