@@ -1,5 +1,6 @@
 import { createLocalJWKSet, decodeJwt, generateKeyPair, jwtVerify, SignJWT } from "jose";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { grantIdOf } from "../../schemas/ids.js";
 import { call, FIRM, MINUTE, openFirm, pay, said } from "./firm.js";
 
 let firm;
@@ -156,6 +157,33 @@ describe("revoking", () => {
     await redeem(agent, used, pay(600));
     expect(await revoke(lee, used)).toBe("409 grant_used");
     expect(said(await firm.operator.post("/v1/grants/nonsense/revoke"))).toBe("404 not_found");
+  });
+
+  it("gives 404 for an id that was never issued, and finds a permit's under any proposal id", async () => {
+    const agent = firm.agent();
+    const [permitted, pending] = [
+      await agent.propose(pay(20), { id: 'é "\\ / 😀 \u2028 %s' }),
+      await agent.propose(pay(500)),
+    ];
+    const real = idOf(permitted);
+    for (const id of [real.slice(0, -1) + (real.endsWith("0") ? "1" : "0"), grantIdOf(agent.name, pending.id)]) {
+      expect(said(await firm.operator.post(`/v1/grants/${id}/revoke`))).toBe("404 not_found");
+    }
+    expect(await revoke(firm.operator, permitted)).toBe("200 revoked");
+    await expect
+      .poll(() => firm.eventsOf(agent, "grant-revoked"))
+      .toEqual([
+        { grant_id: real, agent: agent.name, proposal_id: permitted.id, by: expect.stringMatching(/^operator:/) },
+      ]);
+  });
+
+  it("still works for a permit while the gate has not been upgraded", async () => {
+    const agent = firm.agent();
+    const permitted = await agent.propose(pay(20));
+    await firm.bus.runtime.db.query("alter view gate.permits rename to hidden");
+    onTestFinished(() => firm.bus.runtime.db.query("alter view gate.hidden rename to permits"));
+    expect(await revoke(firm.operator, permitted)).toBe("200 revoked");
+    expect(await redeem(agent, permitted, pay(20))).toBe("403 grant_revoked");
   });
 
   it("follows a withdrawal that lost the race to a vote, and one that won leaves nothing to vote on", async () => {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { clusterEnv, startBus } from "../support/bus.js";
 import { available } from "../support/servers/index.js";
-import { brief, call, configOf, fleetOf, mandate, permit } from "./fleet.js";
+import { brief, call, claimsOf, configOf, fleetOf, mandate, permit } from "./fleet.js";
 
 describe.skipIf(!available("postgres") || !available("kafka"))("two gates on one PostgreSQL and Kafka", () => {
   const limited = (id, limit) => mandate(id, [permit("limited", { verb: ["pay"] }, { limit })]);
@@ -39,6 +39,13 @@ describe.skipIf(!available("postgres") || !available("kafka"))("two gates on one
   it.each(["fleet", "target", "party"])("never pass a %s limit with forty agents at once", async (mandateId) => {
     const states = await forty((index) => at(index, agent(mandateId)).propose(pay(7, "acme")));
     expect(tally(states.map(brief))).toEqual({ permitted: 14, "pending over_limit": 26 });
+  });
+
+  it("give a permit that another process can revoke at once", async () => {
+    const state = await at(1, agent()).propose(pay(7, "acme"));
+    await ok(gates[0].as("operator:ops").post(`/v1/grants/${claimsOf(state).jti}/revoke`));
+    const redeemed = await gates[0].as("executor:bank").redeem(state, pay(7, "acme"));
+    expect(redeemed.body.code).toBe("grant_revoked");
   });
 
   it("never pass max_pending", async () => {

@@ -2,8 +2,8 @@ import type { ServiceContext } from "../../../platform/bus/service.js";
 import { batched } from "../../../platform/db/batcher.js";
 import { lock } from "../../../platform/db/locks.js";
 import { RETENTION_BATCH } from "../../../platform/db/retention.js";
+import { fairly } from "../../../platform/fair-share.js";
 import type { Principal } from "../../../platform/keys/keyring.js";
-import { isReviewer } from "../../../policy/people.js";
 import { Refusal } from "../../../schemas/errors.js";
 import { GrantId, type GrantUse, type OutcomeBody, type Redemption } from "../../../schemas/grant.js";
 import { type Identity, sourceOf } from "../../../schemas/roles.js";
@@ -12,16 +12,19 @@ import { changeGrants, type GrantStep } from "./ledger.js";
 import { present } from "./presentation.js";
 import { type GrantRecord, toUse } from "./record.js";
 import { onTime, redeem, reportOutcome, revoke } from "./rules.js";
-import { DUE_BATCH, dueIds, loadGrants, saveGrants, settledBefore } from "./store.js";
+import { DUE_BATCH, dueIds, findPermit, loadGrants, saveGrants, settledBefore } from "./store.js";
 
 const NOT_REDEEMED = new Refusal("not_found", "No grant with this id has been redeemed.");
-const NO_GRANT = new Refusal("not_found", "No grant has this id. It starts with grt_, and is the token's `jti`.");
+const NO_GRANT = new Refusal(
+  "not_found",
+  "This bus issued no grant with this id, so nothing was revoked. Copy the id from the token's `jti` or from `escbus show`.",
+);
 
 function useOf(result: GrantRecord | Refusal): GrantUse | Refusal {
   return result instanceof Refusal ? result : toUse(result);
 }
 
-/** Redeeming, outcomes and revoking. Concurrent calls of all three share a commit. */
+/** Redeems grants, records their outcomes and revokes them. Concurrent calls of all three share a commit. */
 export class Grants {
   readonly #context: ServiceContext;
   readonly #change: (step: GrantStep) => Promise<GrantRecord | Refusal>;
@@ -33,7 +36,10 @@ export class Grants {
 
   async redeem(body: RedeemBody, principal: Principal, traceparent?: string): Promise<Redemption | Refusal> {
     const { signer, policy, clock } = this.#context;
-    const shown = present(signer.verifyGrant(body.grant), body, principal, policy(), clock.now());
+    const claims = signer.verifyGrant(body.grant);
+    // The action's cost is charged to its agent, so that one agent can't slow an executor that many share.
+    const caller = claims && principal.role === "executor" ? `agent:${claims.sub}` : sourceOf(principal);
+    const shown = await fairly(caller, () => present(claims, body, principal, policy(), clock.now()));
     if (shown instanceof Refusal) return shown;
     const { jti, digest, sub, basis, approvers } = shown.claims;
     const result = await this.#change({
@@ -56,16 +62,19 @@ export class Grants {
 
   async revoke(id: string, by: Identity): Promise<GrantUse | Refusal> {
     if (!GrantId.safeParse(id).success) return NO_GRANT;
+    const { db } = this.#context;
+    const known = (await loadGrants(db, [id])).get(id)?.claims ? {} : await findPermit(db, id);
+    if (!known) return NO_GRANT;
     const rule: GrantStep["rule"] = (stored, { now }) => {
       const approved = by.role === "reviewer" && stored?.claims?.approvers.includes(by.name);
-      return by.role === "operator" || (approved && isReviewer(this.#context.policy(), by.name))
-        ? revoke(stored, { grant_id: id }, sourceOf(by), now)
+      return by.role === "operator" || (approved && this.#context.policy().people.has(by.name))
+        ? revoke(stored, { grant_id: id, ...known }, sourceOf(by), now)
         : new Refusal("forbidden", "Only someone who approved this grant, or an operator, may revoke it.");
     };
     return useOf(await this.#change({ id, rule }));
   }
 
-  /** True if more are due. */
+  /** Returns true if more are due. */
   async endDue(): Promise<boolean> {
     const { db, clock, commit } = this.#context;
     const ids = await dueIds(db, clock.now());
@@ -76,7 +85,7 @@ export class Grants {
     return ids.length === DUE_BATCH;
   }
 
-  /** Removes what executors wrote. That a grant was used stays for ever. True if there is more to remove. */
+  /** Removes what executors wrote. That a grant was used stays for ever. Returns true if there is more to remove. */
   async retain(cutoff: Date): Promise<boolean> {
     const ids = await settledBefore(this.#context.db, cutoff);
     if (ids.length === 0) return false;

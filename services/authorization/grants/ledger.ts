@@ -3,14 +3,14 @@ import type { Clock } from "../../../platform/db/clock.js";
 import { lock } from "../../../platform/db/locks.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { GrantRecord } from "./record.js";
-import type { Change, Surroundings } from "./rules.js";
+import type { Change, GrantContext } from "./rules.js";
 import { loadGrants, loadHolds, saveGrants } from "./store.js";
 
-/** Something to do to one grant. `digest` asks whether that action is held. */
+/** A step changes one grant. With `digest`, its rule is also told whether that action is held. */
 export interface GrantStep {
   id: string;
   digest?: string;
-  rule(stored: GrantRecord | undefined, surroundings: Surroundings): Change | Refusal;
+  rule(stored: GrantRecord | undefined, grantContext: GrantContext): Change | Refusal;
 }
 
 /** Runs the steps one after another under the grants' locks, which is why a grant is redeemed once. */
@@ -28,10 +28,10 @@ export async function changeGrants(
       steps.flatMap(({ digest }) => digest ?? []),
     ),
   ]);
-  const surroundings = { now: clock.now(), unconfirmed, fence };
+  const grantContext = { now: clock.now(), unconfirmed, fence };
   const changed = new Map<string, GrantRecord>();
   const results = steps.map(({ id, rule }) => {
-    const change = rule(changed.get(id) ?? grants.get(id), surroundings);
+    const change = rule(changed.get(id) ?? grants.get(id), grantContext);
     if (change instanceof Refusal) return change;
     const { grant, events } = change;
     if (events.length > 0) changed.set(id, grant);

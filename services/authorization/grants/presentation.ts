@@ -14,19 +14,19 @@ export interface Presentation {
   claims: GrantClaims;
   principal: Principal;
   attempt?: string;
-  /** What today's mandate has against it. */
+  /** This says why today's mandate no longer covers it, if that is so. */
   objection?: string;
   confirmWithinMs?: number;
   traceparent?: string;
 }
 
-/** Why a grant that has met these needs would not be enough under this verdict. */
+/** Says why a grant that has met these needs would not be enough under this verdict. */
 export function objectionOf({ outcome, reasons }: Verdict, met: readonly Need[]): string | undefined {
   const against = outcome === "deny" ? reasons : reasons.filter(({ need }) => need && !met.includes(need));
   return against.length > 0 || outcome === "deny" ? against.map(({ message }) => message).join(" ") : undefined;
 }
 
-/** All of redeeming that needs no stored state. `claims` is absent if the signature is not this bus's. */
+/** Does the part of redeeming that needs no stored state. `claims` is absent if the signature is not this bus's. */
 export function present(
   claims: GrantClaims | undefined,
   { action, attempt }: Omit<RedeemBody, "grant">,

@@ -1,6 +1,6 @@
 import type { GrantClaims, GrantUse } from "../../../schemas/grant.js";
 
-/** What authorization knows of one grant. An operator can revoke a permit's by its id alone, and then it has no `claims`. */
+/** What authorization knows of one grant. A permit's grant that was revoked unused has no `claims`. */
 export interface GrantRecord extends GrantUse {
   claims?: Pick<GrantClaims, "sub" | "proposal_id" | "escalation_id" | "digest" | "basis" | "approvers">;
   owner?: string;

@@ -11,7 +11,7 @@ export interface Change {
   events: NewEvent[];
 }
 
-export interface Surroundings {
+export interface GrantContext {
   now: Date;
   /** The digests whose last outcome is unknown. */
   unconfirmed: ReadonlySet<string>;
@@ -32,7 +32,7 @@ function about({ grant_id, claims, traceparent }: GrantRecord): {
 export function redeem(
   stored: GrantRecord | undefined,
   shown: Presentation,
-  { now, unconfirmed, fence }: Surroundings,
+  { now, unconfirmed, fence }: GrantContext,
 ): Change | Refusal {
   const { claims, principal, attempt, objection, confirmWithinMs } = shown;
   const expired = now.getTime() >= claims.exp * 1000;

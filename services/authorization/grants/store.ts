@@ -13,7 +13,7 @@ function asColumns(grants: readonly GrantRecord[], settled: boolean): unknown[][
     grants.map(({ grant_id }) => grant_id),
     grants.map((grant) => (unknown(grant) ? (grant.claims?.digest ?? null) : null)),
     grants.map((grant) => dueAt(grant) ?? null),
-    // The time of redemption, and not of the outcome, so that recording an outcome changes no indexed column.
+    // This is the time of redemption and not of the outcome, so that recording an outcome changes no indexed column.
     grants.map((grant) => (settled && !unknown(grant) && !dueAt(grant) ? (grant.at ?? null) : null)),
     grants.map((grant) => JSON.stringify(grant)),
   ];
@@ -26,6 +26,29 @@ export async function loadGrants(db: Queryable, ids: readonly string[]): Promise
     [ids],
   );
   return new Map(rows.map(({ id, record }) => [id, JSON.parse(record)]));
+}
+
+/** PostgreSQL gives these codes for a missing view, and for one that this user may not read. */
+const VIEW_UNREADABLE = ["42P01", "42501"];
+
+/**
+ * Says whose permit has this grant id, from the view that the gate keeps for this purpose. Until the gate is upgraded
+ * there is no view, and any id is taken for a permit's, because failing to revoke a real one is the worse mistake.
+ */
+export async function findPermit(
+  db: Queryable,
+  id: string,
+): Promise<{ agent?: string; proposal_id?: string } | undefined> {
+  try {
+    const [permit] = await db.query<{ agent: string; proposal_id: string }>(
+      "select agent, proposal_id from gate.permits where grant_id = $1::text::uuid",
+      [id.slice("grt_".length)],
+    );
+    return permit;
+  } catch (error) {
+    if (VIEW_UNREADABLE.includes((error as { code?: string }).code ?? "")) return {};
+    throw error;
+  }
 }
 
 export async function loadHolds(
