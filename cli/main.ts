@@ -26,7 +26,7 @@ export async function buildProgram(wanted?: string): Promise<Command> {
   for (const [heading, names] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
     for (const name of names.filter((each) => only === undefined || each === only)) {
-      const command: { register(program: Command): void } = await import(`./commands/${name}.js`);
+      const command: { register(program: Command): void } = await import(/* @vite-ignore */ `./commands/${name}.js`);
       command.register(program);
     }
   }
