@@ -82,7 +82,7 @@ const options = new Command("npm run chaos --")
   )
   .addOption(new Option("--only <kind...>", "only these kinds of fault").choices(Object.keys(KINDS)))
   .option("--together", "two processes, each of all six services")
-  .addOption(new Option("--light", "one broker and no registry").conflicts("only"))
+  .option("--light", "one broker and no registry")
   .addOption(
     new Option(
       "--sabotage [name...]",
@@ -91,6 +91,9 @@ const options = new Command("npm run chaos --")
   )
   .parse()
   .opts<Options>();
+
+const impossible = options.only?.find((kind) => !kindsFor(options.light ?? false).includes(kind));
+if (impossible) throw new Error(`"${impossible}" needs the full set of servers: leave out --light.`);
 
 // Exiting ends every server and service that was started.
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));

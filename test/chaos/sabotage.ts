@@ -64,9 +64,9 @@ export const SABOTAGES: Record<string, Sabotage> = {
     steps: [[fault("connections delayed", { lastsMs: 2500 }), fault("service killed", { afterMs: 2000 })]],
   },
   "offset-committed-early": {
-    file: "platform/bus/kafka/consumer.js",
-    find: "await this.#handover.offer(",
-    put: "this.#handover.offer(",
+    file: "platform/bus/kafka/record-queue.js",
+    find: "await this.#handle(records);",
+    put: "void this.#handle(records).catch(() => {});",
     law: "8",
     steps: [
       [
