@@ -33,9 +33,9 @@ export const SABOTAGES: Record<string, Sabotage> = {
     law: "4",
   },
   "limit-lock-dropped": {
-    file: "services/gate/turns.js",
-    find: 'lock(tx, "history"',
-    put: 'void (tx, "history"',
+    file: "platform/db/locks.js",
+    find: "if (slots.length === 0)",
+    put: 'if (kind === "history" || kind === "limits" || slots.length === 0)',
     law: "1",
   },
   "second-decision": {
@@ -95,7 +95,7 @@ export async function patched({ file, find, put }: Sabotage): Promise<string> {
 /** Copies the built product, so that neither a sabotage nor a later build touches the other. Gives its command. */
 export async function copyProduct(folder: string, sabotage?: Sabotage): Promise<string> {
   for (const name of ["dist", "package.json"]) await cp(join(ROOT, name), join(folder, name), { recursive: true });
-  for (const name of ["node_modules", "platform", "schemas"]) await symlink(join(ROOT, name), join(folder, name));
+  for (const name of ["node_modules", "pages", "schemas"]) await symlink(join(ROOT, name), join(folder, name));
   if (sabotage) await writeFile(join(folder, "dist", sabotage.file), await patched(sabotage));
   return join(folder, "dist/cli/escbus.js");
 }
