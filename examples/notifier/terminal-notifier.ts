@@ -1,4 +1,4 @@
-// A team's own notifier, whose channel is the terminal. It imports nothing of the bus: see docs/guides/own-notifier.md.
+// This is a team's own notifier, whose channel is the terminal. It imports nothing of the bus: see docs/guides/own-notifier.md.
 import { createHmac, randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import kafkajs from "kafkajs";
@@ -29,7 +29,7 @@ const kafka = new kafkajs.Kafka({ brokers: brokers.split(","), logLevel: kafkajs
 const producer = kafka.producer({ retry: { retries: 0 }, createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
 const consumer = kafka.consumer({ groupId: `${prefix}${name}-notifier`, maxWaitTimeInMs: 250 });
 
-/** The digest of each action as it was last shown. A vote carries that one, and never a newer. */
+/** This holds the digest of each action as it was last shown. A vote carries that one, and never a newer. */
 const shown = new Map<string, string>();
 const told = new Set<string>();
 
@@ -56,8 +56,10 @@ function print(text: string): void {
 }
 
 /** A subscriber can't check a record's signature, so a record is only a cue to ask the bus. */
-async function look(id: string): Promise<void> {
-  const response = await fetch(`${busUrl}/v1/escalations/${encodeURIComponent(id)}`, {
+async function look(id: string, snapshot: unknown): Promise<void> {
+  // The record can arrive before the bus has read it too. With its snapshot, the bus waits rather than answer 404.
+  const query = Number.isSafeInteger(snapshot) ? `?snapshot=${snapshot}` : "";
+  const response = await fetch(`${busUrl}/v1/escalations/${encodeURIComponent(id)}${query}`, {
     headers: { authorization: `Bearer ${key}` },
   });
   if (response.status === 403 || response.status === 404) return;
@@ -79,6 +81,7 @@ async function look(id: string): Promise<void> {
 function dataOf(value: Buffer | null): {
   escalation?: { id: string };
   escalation_id?: string;
+  snapshot?: unknown;
   via?: string;
   code?: string;
 } {
@@ -98,7 +101,7 @@ await consumer.run({
     const data = dataOf(message.value);
     const id = data.escalation?.id ?? data.escalation_id;
     if (typeof id !== "string") return;
-    if (!topic.endsWith("vote-refused")) await look(id);
+    if (!topic.endsWith("vote-refused")) await look(id, data.snapshot);
     else if (data.via === source) print(`${id} refused the vote: ${data.code}`);
   },
 });
