@@ -22,7 +22,7 @@ export function register(program: Command): void {
       for (const warning of warnings) console.error(`Warning: ${visibleLine(warning)}`);
       if (results.some(({ result }) => result === "failed")) process.exitCode = 1;
       else if (results.every(({ result }) => result === "skipped")) {
-        throw new UserError(`No channel of the bus reaches ${reviewer}: set up email, Slack or a webhook.`);
+        throw new UserError(`No channel of the bus reaches ${reviewer}. Each result says what its channel lacks.`);
       }
     });
 }

@@ -1,17 +1,26 @@
 import type { Policy } from "../../policy/compile.js";
-import { isReviewer, notifierReviewers } from "../../policy/people.js";
 import type { ReachedTier } from "../../schemas/escalation.js";
 import { clearedReviewers, type Progress, type Routing } from "./progress.js";
 
-/** Recipients that are no one person. A reviewer's name is never empty and never starts with this mark. */
-const ROOM_MARK = "#";
+// A recipient is a reviewer's name, a room after this prefix, or the empty text for a channel's one endpoint.
+// They can't be confused, since a name is never empty and never starts with the prefix.
+const ROOM_PREFIX = "#";
 const ENDPOINT = "";
 
-export interface Addressee {
-  /** `email`, `slack`, or a webhook's id. */
-  channel: string;
-  /** A reviewer's name, a Slack channel after the mark, or nothing for a webhook. */
-  recipient: string;
+/** The part of a channel that decides who its recipients are. */
+export interface Addressing {
+  /** A tier's `notify` lists this name, and a reviewer's address is stored under it. */
+  name: string;
+  /** A channel writes either to each reviewer's own address, or to one endpoint for all of them. */
+  reaches: "people" | "endpoint";
+  /** Returns the shared room, if any, that a tier wants in place of messages to each person. */
+  roomFor?(tier: ReachedTier): string | undefined;
+}
+
+/** The channels that are set up now, with the configuration that gives people their addresses. */
+export interface Setup {
+  channels: readonly Addressing[];
+  policy: Policy;
 }
 
 export interface Ask {
@@ -19,36 +28,36 @@ export interface Ask {
   reviewers: string[];
 }
 
-/** The channels that are set up, and who has an address on them. */
-export interface Reach {
-  channels: readonly string[];
-  policy: Policy;
-}
-
 export function roomOf(recipient: string): string | undefined {
-  return recipient.startsWith(ROOM_MARK) ? recipient.slice(ROOM_MARK.length) : undefined;
+  return recipient.startsWith(ROOM_PREFIX) ? recipient.slice(ROOM_PREFIX.length) : undefined;
 }
 
 export function isPerson(recipient: string): boolean {
   return recipient !== ENDPOINT && roomOf(recipient) === undefined;
 }
 
-export function isPersonal(channel: string): channel is "email" | "slack" {
-  return channel === "email" || channel === "slack";
+export function hasAddress({ people }: Policy, channel: Addressing, recipient: string): boolean {
+  return !isPerson(recipient) || people.addressOf(recipient, channel.name) !== undefined;
 }
 
-export function addressOf(policy: Policy, channel: "email" | "slack", reviewer: string): string | undefined {
-  return isReviewer(policy, reviewer) ? policy.config.reviewers[reviewer]?.[channel] : undefined;
+/** The router may read a new configuration before this process does, so an unknown person may soon have an address. */
+export function isUnknown({ people }: Policy, recipient: string): boolean {
+  return isPerson(recipient) && !people.has(recipient);
 }
 
-function recipientsIn({ reviewers, notify, slack_channel }: ReachedTier, channel: string): string[] {
-  if (reviewers.length === 0 || notify?.includes(channel) === false) return [];
-  if (!isPersonal(channel)) return [ENDPOINT];
-  return channel === "slack" && slack_channel ? [`${ROOM_MARK}${slack_channel}`] : reviewers;
+function tiersOf(routing: Routing | undefined): ReachedTier[] {
+  return routing?.reviews.flatMap((review) => review.tiers) ?? [];
 }
 
-/** A person is asked once. A webhook or a Slack channel is asked once a tier, even if several reviews share that tier. */
-export function asksOf({ reviews }: Routing, { channel, recipient }: Addressee): Ask[] {
+function recipientsIn(tier: ReachedTier, channel: Addressing): string[] {
+  if (tier.reviewers.length === 0 || tier.notify?.includes(channel.name) === false) return [];
+  if (channel.reaches === "endpoint") return [ENDPOINT];
+  const room = channel.roomFor?.(tier);
+  return room ? [`${ROOM_PREFIX}${room}`] : tier.reviewers;
+}
+
+/** A person is asked once. An endpoint or a room is asked once for each tier, even if several reviews share that tier. */
+export function asksOf({ reviews }: Routing, channel: Addressing, recipient: string): Ask[] {
   const asks = new Map<string, string[]>();
   for (const { route, tiers } of reviews) {
     for (const [index, tier] of tiers.entries()) {
@@ -61,39 +70,38 @@ export function asksOf({ reviews }: Routing, { channel, recipient }: Addressee):
   return [...asks].map(([key, reviewers]) => ({ key, reviewers }));
 }
 
-function hasAddress(policy: Policy, { channel, recipient }: Addressee): boolean {
-  return !isPersonal(channel) || !isPerson(recipient) || addressOf(policy, channel, recipient) !== undefined;
+export function reviewersIn(asks: readonly Ask[]): string[] {
+  return [...new Set(asks.flatMap((ask) => ask.reviewers))];
 }
 
-/** Everyone whom the tiers so far reach, and those who must hear of a cleared approval or a lapsed grant. */
-export function addresseesOf(progress: Progress, { channels, policy }: Reach): Addressee[] {
-  const tiers = progress.routing?.reviews.flatMap((review) => review.tiers) ?? [];
-  return channels.flatMap((channel) => {
-    const asked = tiers.flatMap((tier) => recipientsIn(tier, channel));
-    const concerned = isPersonal(channel) ? [...clearedReviewers(progress), ...(progress.lapsedFor ?? [])] : [];
-    return [...new Set([...asked, ...concerned])]
-      .map((recipient) => ({ channel, recipient }))
-      .filter((addressee) => hasAddress(policy, addressee));
-  });
+/** Lists everyone in the tiers reached so far, and those who must hear of a cleared approval or a lapsed grant. */
+export function recipientsOf(progress: Progress, channel: Addressing, policy: Policy): string[] {
+  const asked = tiersOf(progress.routing).flatMap((tier) => recipientsIn(tier, channel));
+  const concerned = channel.reaches === "people" ? [...clearedReviewers(progress), ...(progress.lapsedFor ?? [])] : [];
+  return [...new Set([...asked, ...concerned])].filter(
+    (recipient) => hasAddress(policy, channel, recipient) || isUnknown(policy, recipient),
+  );
 }
 
-/** Each reviewer and channel that an ask goes out for. */
-export function askedOn(routing: Routing, reach: Reach): { reviewer: string; channel: string }[] {
-  return addresseesOf({ routing }, reach).flatMap((addressee) => {
-    const reviewers = new Set(asksOf(routing, addressee).flatMap((ask) => ask.reviewers));
-    return [...reviewers].map((reviewer) => ({ reviewer, channel: addressee.channel }));
-  });
+/** Lists each pair of a reviewer and a channel for which an ask goes out. */
+export function plannedAsks(routing: Routing, { channels, policy }: Setup): { reviewer: string; channel: string }[] {
+  return channels.flatMap((channel) =>
+    recipientsOf({ routing }, channel, policy)
+      .filter((recipient) => hasAddress(policy, channel, recipient))
+      .flatMap((recipient) => reviewersIn(asksOf(routing, channel, recipient)))
+      .map((reviewer) => ({ reviewer, channel: channel.name })),
+  );
 }
 
-/** The reviewers whom neither a channel of ours nor a team's own notifier reaches. */
-export function unreachedReviewers(routing: Routing, reach: Reach): string[] {
-  const { policy } = reach;
-  const reached = new Set(askedOn(routing, reach).map(({ reviewer }) => reviewer));
-  const tiers = routing.reviews.flatMap((review) => review.tiers);
-  for (const notifier of Object.keys(policy.config.notifiers)) {
-    const listed = notifierReviewers(policy, notifier);
+/** Lists the reviewers whom neither a built-in channel nor a team's own notifier reaches. */
+export function unreachedReviewers(routing: Routing, setup: Setup): string[] {
+  const { config, people } = setup.policy;
+  const reached = new Set(plannedAsks(routing, setup).map(({ reviewer }) => reviewer));
+  const tiers = tiersOf(routing);
+  for (const notifier of Object.keys(config.notifiers)) {
+    const served = people.servedBy(notifier);
     for (const { reviewers } of tiers.filter(({ notify }) => notify?.includes(notifier) !== false)) {
-      for (const name of reviewers) if (listed.includes(name)) reached.add(name);
+      for (const name of reviewers) if (served.includes(name)) reached.add(name);
     }
   }
   return [...new Set(tiers.flatMap(({ reviewers }) => reviewers))].filter((name) => !reached.has(name));

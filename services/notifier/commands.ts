@@ -1,7 +1,7 @@
 import type { RaisedEscalation } from "../../schemas/escalation.js";
 import { mayApprove, type Routing } from "./progress.js";
 
-/** The commands with which a reviewer reads and decides an escalation. `flags` follow each. */
+/** Returns the commands with which a reviewer reads and decides an escalation, each followed by `flags`. */
 export function commandsFor(
   { id, report }: RaisedEscalation,
   routing: Routing,

@@ -1,10 +1,10 @@
 import type { Commit } from "../../platform/bus/service.js";
 import type { RaisedEscalation } from "../../schemas/escalation.js";
-import { addresseesOf, type Reach, unreachedReviewers } from "./audience.js";
-import type { Surroundings } from "./channels.js";
+import { recipientsOf, type Setup, unreachedReviewers } from "./audience.js";
+import type { NotifierContext } from "./channels/channel.js";
 import { commandsFor } from "./commands.js";
+import { addDeliveries, reviseDeliveries } from "./delivery/queue.js";
 import { advance, type EscalationEvent, escalationIdIn, isOpen, mayApprove, type Progress } from "./progress.js";
-import { addDeliveries, reviseDeliveries } from "./queue.js";
 import { type Change, lockEscalations, saveEscalations } from "./store.js";
 
 interface Step extends Change {
@@ -17,17 +17,17 @@ interface LogLine {
   text: string;
 }
 
-/** The log stands in for a channel: it names each reviewer whom none reaches, once. */
-function logLines({ id, before, progress, body }: Step, reach: Reach, now: Date): LogLine[] {
+/** A reviewer whom no channel reaches is named once in the log, so that an operator can tell them. */
+function logLines({ id, before, progress, body }: Step, setup: Setup, now: Date): LogLine[] {
   const { routing, lapsedFor } = progress;
-  if (lapsedFor && !before.lapsedFor && reach.channels.length === 0) {
+  if (lapsedFor && !before.lapsedFor && setup.channels.length === 0) {
     return [
       { escalation_id: id, reviewers: lapsedFor, text: `${id} was approved, but its grant lapsed unused: nothing ran` },
     ];
   }
   if (!routing || !body || !isOpen(progress, now)) return [];
-  const logged = before.routing ? unreachedReviewers(before.routing, reach) : [];
-  const reviewers = unreachedReviewers(routing, reach).filter((name) => !logged.includes(name));
+  const logged = before.routing ? unreachedReviewers(before.routing, setup) : [];
+  const reviewers = unreachedReviewers(routing, setup).filter((name) => !logged.includes(name));
   const decider = reviewers.find((name) => mayApprove(routing, name)) ?? reviewers[0];
   if (!decider) return [];
   const { show, decide } = commandsFor(body, routing, ` --as reviewer:${decider}`, decider);
@@ -35,12 +35,12 @@ function logLines({ id, before, progress, body }: Step, reach: Reach, now: Date)
   return [{ escalation_id: id, reviewers, text }];
 }
 
-/** Records where each escalation stands, and has everyone whom that concerns looked at by a delivery worker. */
+/** Records where each escalation stands, and queues a delivery for everyone whom that concerns. */
 export async function followEscalations(
   tx: Commit,
   events: readonly EscalationEvent[],
-  reach: Reach,
-  { clock, log }: Surroundings,
+  setup: Setup,
+  { clock, log }: NotifierContext,
 ): Promise<void> {
   if (events.length === 0) return;
   const stored = await lockEscalations(tx, events.map(escalationIdIn));
@@ -58,7 +58,7 @@ export async function followEscalations(
   if (changed.length === 0) return;
 
   const now = clock.now();
-  const sending = reach.channels.length > 0;
+  const sending = setup.channels.length > 0;
   saveEscalations(
     tx,
     changed.map(({ id, progress, body }) => ({
@@ -70,11 +70,17 @@ export async function followEscalations(
   if (sending) {
     reviseDeliveries(tx, [...steps.keys()], now);
     const deliveries = changed.flatMap(({ id, progress }) =>
-      addresseesOf(progress, reach).map((addressee) => ({ ...addressee, escalationId: id })),
+      setup.channels.flatMap((channel) =>
+        recipientsOf(progress, channel, setup.policy).map((recipient) => ({
+          channel: channel.name,
+          recipient,
+          escalationId: id,
+        })),
+      ),
     );
     addDeliveries(tx, deliveries, now);
   }
-  const lines = changed.flatMap((step) => logLines(step, reach, now));
+  const lines = changed.flatMap((step) => logLines(step, setup, now));
   tx.afterCommit(() => {
     for (const { text, ...fields } of lines) log.info(fields, text);
   });

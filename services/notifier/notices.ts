@@ -1,32 +1,48 @@
-import { type Addressee, asksOf, isPerson, isPersonal } from "./audience.js";
-import { clearedReviewers, hasApproved, isOpen, type Progress } from "./progress.js";
+import { type Addressing, type Ask, asksOf, isPerson, reviewersIn } from "./audience.js";
+import { clearedReviewers, hasApproved, isOpen, isRoutedTo, type Progress } from "./progress.js";
 
-/** One thing to say about an escalation. `update` rewrites the messages that were already posted. */
+/** One thing to say about an escalation. An `update` rewrites the messages that were already posted. */
 export interface Notice {
   kind: "ask" | "reminder" | "narrowed" | "update" | "ended" | "lapsed";
   /** A recipient gets each key once. */
   key: string;
   reviewers: string[];
-  /** For a reminder: when the tier runs out. */
+  /** A reminder says when its tier runs out. */
   endsAt?: string;
 }
 
-/** A Slack message, which can be rewritten. */
+/** A message that can be rewritten: `channel` is its conversation, and `ts` its id there. */
 export interface Post {
   channel: string;
   ts: string;
 }
 
-/** What a recipient has had so far. */
-export interface Told {
-  /** The notices that were sent, or given up. */
+/** What a recipient has had so far. It is stored as JSON, so its fields keep their names. */
+export interface SentNotices {
+  /** These notices were sent, or given up. */
   keys: string[];
-  /** An ask of its own arrived. One that failed, or that a digest listed, has no thread to follow up. */
+  /** It is true once an ask of its own has arrived. One that failed, or that a digest listed, starts no thread. */
   asked: boolean;
   posts: Post[];
+  /** It holds whom each ask named, by the ask's key. Older rows lack it. */
+  named?: Record<string, string[]>;
 }
 
-export const NOTHING_TOLD: Told = { keys: [], asked: false, posts: [] };
+export const NOTHING_SENT: SentNotices = { keys: [], asked: false, posts: [] };
+
+/** One recipient's messages about one escalation. */
+export interface Thread {
+  recipient: string;
+  sent: SentNotices;
+}
+
+/** A room or an endpoint is asked again for people who join a tier that it has already been told of. */
+function askOwed(ask: Ask, { named = {} }: SentNotices, snapshot: number): Notice[] {
+  if (!named[ask.key]) return [{ kind: "ask", ...ask }];
+  const known = Object.entries(named).flatMap(([key, names]) => (`${key} `.startsWith(`${ask.key} `) ? names : []));
+  const reviewers = ask.reviewers.filter((name) => !known.includes(name));
+  return reviewers.length > 0 ? [{ kind: "ask", key: `${ask.key} ${snapshot}`, reviewers }] : [];
+}
 
 function reminders(progress: Progress, asked: readonly string[], now: Date): Notice[] {
   const passed = (name: string): boolean =>
@@ -46,50 +62,55 @@ function reminders(progress: Progress, asked: readonly string[], now: Date): Not
   }));
 }
 
-/** All that is true to tell this recipient now, in the order in which to tell it. */
-function noticesFor(progress: Progress, addressee: Addressee, told: Told, now: Date): Notice[] {
+/** Lists all that is true to tell this recipient now, in the order in which to tell it. */
+function noticesFor(progress: Progress, channel: Addressing, { recipient, sent }: Thread, now: Date): Notice[] {
   const { routing, narrowing, ending, lapsedFor, votes = [] } = progress;
   if (!routing) return [];
-  const { channel, recipient } = addressee;
-  const asks = asksOf(routing, addressee);
-  const reviewers = [...new Set(asks.flatMap((ask) => ask.reviewers))];
+  if (isPerson(recipient) && !isRoutedTo(routing, recipient)) {
+    // Someone who is no longer asked hears nothing more, but the agent's owner hears of a lapse without being asked.
+    const isOwner = lapsedFor?.includes(recipient) && !votes.some(({ reviewer }) => reviewer === recipient);
+    return lapsedFor && isOwner ? [{ kind: "lapsed", key: "lapsed", reviewers: lapsedFor }] : [];
+  }
+  const asks = asksOf(routing, channel, recipient);
+  const reviewers = reviewersIn(asks);
   const open = isOpen(progress, now);
-  const followsAll = told.asked && !isPersonal(channel);
-  const concerns = (people: string[]): boolean => followsAll || (isPerson(recipient) && people.includes(recipient));
-  const notices: Notice[] = [];
+  const followsAll = sent.asked && channel.reaches === "endpoint";
+  const concerns = (people: string[]): boolean => followsAll || people.includes(recipient);
+  const notices = open ? asks.flatMap((ask) => askOwed(ask, sent, routing.snapshot)) : [];
 
-  if (open) notices.push(...asks.map((ask): Notice => ({ kind: "ask", ...ask })));
-  if (told.posts.length > 0) {
+  if (sent.posts.length > 0) {
     const key = `update ${routing.snapshot} ${votes.length} ${ending?.status} ${lapsedFor !== undefined}`;
     notices.push({ kind: "update", key, reviewers });
   }
   // A narrowing that met every review has decided the escalation, and its ending is on the way.
   const undecided = routing.reviews.some(({ id }) => !narrowing?.met.includes(id));
-  if (open && narrowing && undecided && concerns(clearedReviewers(progress))) {
-    notices.push({ kind: "narrowed", key: `narrowed ${narrowing.number}`, reviewers: clearedReviewers(progress) });
+  const cleared = clearedReviewers(progress).filter((name) => isRoutedTo(routing, name));
+  if (open && narrowing && undecided && concerns(cleared)) {
+    notices.push({ kind: "narrowed", key: `narrowed ${narrowing.number}`, reviewers: cleared });
   }
-  if (open && told.asked) notices.push(...reminders(progress, reviewers, now));
-  if (ending && told.asked && told.posts.length === 0) notices.push({ kind: "ended", key: "ended", reviewers });
+  if (open && sent.asked) notices.push(...reminders(progress, reviewers, now));
+  if (ending && sent.asked && sent.posts.length === 0) notices.push({ kind: "ended", key: "ended", reviewers });
   if (lapsedFor && concerns(lapsedFor)) notices.push({ kind: "lapsed", key: "lapsed", reviewers: lapsedFor });
   return notices;
 }
 
 /**
- * The next thing owed to a recipient. It follows from where the escalation stands and not from the event that woke the
- * delivery, so a late or retried message is never stale, and no ask goes out after the ending.
+ * Returns the next thing owed to a recipient. It follows from where the escalation stands and not from the event that
+ * woke the delivery, so a late or retried message is never stale, and no ask goes out after the ending.
  */
-export function nextNotice(progress: Progress, addressee: Addressee, told: Told, now: Date): Notice | undefined {
-  return noticesFor(progress, addressee, told, now).find(({ key }) => !told.keys.includes(key));
+export function nextNotice(progress: Progress, channel: Addressing, thread: Thread, now: Date): Notice | undefined {
+  return noticesFor(progress, channel, thread, now).find(({ key }) => !thread.sent.keys.includes(key));
 }
 
-export function doneWith(told: Told, notice: Notice): Told {
-  return { ...told, keys: [...told.keys, notice.key] };
+export function withNotice(sent: SentNotices, { kind, key, reviewers }: Notice): SentNotices {
+  const named = kind === "ask" ? { ...sent.named, [key]: reviewers } : sent.named;
+  return { ...sent, keys: [...sent.keys, key], named };
 }
 
-/** A first ask is up to date, so it stands for the updates and reminders so far. */
-export function afterFirstAsk(progress: Progress, addressee: Addressee, told: Told, now: Date): Told {
-  const asked = { ...told, asked: true };
-  return noticesFor(progress, addressee, asked, now)
+/** A first ask is up to date, so the updates and reminders so far count as sent. */
+export function afterFirstAsk(progress: Progress, channel: Addressing, thread: Thread, now: Date): SentNotices {
+  const sent = { ...thread.sent, asked: true };
+  return noticesFor(progress, channel, { ...thread, sent }, now)
     .filter(({ kind }) => kind === "update" || kind === "reminder")
-    .reduce(doneWith, asked);
+    .reduce(withNotice, sent);
 }

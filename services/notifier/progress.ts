@@ -32,7 +32,7 @@ export interface Progress {
   };
   reminders?: { endsAt: string; reviewer: string }[];
   ending?: { status: Ending; decision: Decision; operation?: Operation; grantExpiresAt?: string };
-  /** Who must hear that the grant was never used. */
+  /** These people must hear that the grant was never used. */
   lapsedFor?: string[];
 }
 
@@ -89,15 +89,15 @@ function approvals({ votes = [] }: Progress): SeenVote[] {
   return votes.filter(({ disposition }) => disposition === "approve" || disposition === "narrow");
 }
 
-export function standingApprovals(progress: Progress): SeenVote[] {
+export function currentApprovals(progress: Progress): SeenVote[] {
   return approvals(progress).filter(({ number }) => number >= (progress.narrowing?.number ?? 0));
 }
 
 export function hasApproved(progress: Progress, reviewer: string): boolean {
-  return standingApprovals(progress).some((vote) => vote.reviewer === reviewer);
+  return currentApprovals(progress).some((vote) => vote.reviewer === reviewer);
 }
 
-/** Those who approved an action that has since been narrowed, and have not approved the narrower one. */
+/** Lists those who approved an action that has since been narrowed, and have not approved the narrower one. */
 export function clearedReviewers(progress: Progress): string[] {
   const everyone = new Set(approvals(progress).map(({ reviewer }) => reviewer));
   return [...everyone].filter((reviewer) => !hasApproved(progress, reviewer));

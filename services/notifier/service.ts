@@ -1,17 +1,18 @@
 import type { Service } from "../../platform/bus/service.js";
 import { RETENTION_INTERVAL_MS, retentionCutoff } from "../../platform/db/retention.js";
-import { openChannels } from "./channels.js";
-import { startCouriers } from "./couriers.js";
+import type { NoteEvent } from "./channels/channel.js";
+import { openChannels } from "./channels/registry.js";
+import { addDeliveries, type NewDelivery } from "./delivery/queue.js";
+import { startWorkers } from "./delivery/workers.js";
 import { followEscalations } from "./follow.js";
-import { noteFor } from "./notes.js";
 import type { EscalationEvent } from "./progress.js";
-import { addDeliveries, type NewDelivery } from "./queue.js";
 import { serveRoutes } from "./routes.js";
 import { removeOldBodies } from "./store.js";
 import { MIGRATIONS } from "./tables.js";
 
-/** No person notices this, and under load it makes one batch of many. */
+/** No person notices this pause, and under load it turns many batches into one. */
 const LINGER_MS = 100;
+const NOTE_LIFE_MS = 15 * 60_000;
 
 const FOLLOWED = ["escalation-routed", "reminder-due", "vote-recorded", "decision-recorded", "grant-lapsed"] as const;
 const READS = [...FOLLOWED, "vote-refused", "sign-in-requested"] as const;
@@ -24,33 +25,36 @@ export const service: Service<(typeof READS)[number]> = {
   async start(context): Promise<void> {
     const { db, clock, log, policy } = context;
     const channels = await openChannels(context);
-    const wakeCouriers = startCouriers(context, channels);
+    const wakeWorkers = startWorkers(context, channels);
     serveRoutes(context, channels);
+
+    function notesFor(event: NoteEvent): NewDelivery[] {
+      // The expiry counts from the event's time, so that a replayed request makes no fresh link.
+      const expiresAt = new Date(Date.parse(event.time) + NOTE_LIFE_MS).toISOString();
+      const notes = channels().flatMap((channel) => {
+        const note = channel.noteFor?.(event);
+        return note ? { channel: channel.name, recipient: note.recipient, note: { ...note.content, expiresAt } } : [];
+      });
+      if (notes.length === 0 && event.name === "sign-in-requested") {
+        const { reviewer } = event.data;
+        log.warn({ reviewer }, "no mail can carry a sign-in link: set SMTP_URL, or use `escbus login`");
+      }
+      return notes;
+    }
 
     context.consume({
       lingerMs: LINGER_MS,
       idempotent: FOLLOWED,
       async handle(tx, events): Promise<void> {
-        const reach = channels.reach();
         const followed: EscalationEvent[] = [];
         const notes: NewDelivery[] = [];
         for (const event of events) {
-          if (event.name !== "vote-refused" && event.name !== "sign-in-requested") {
-            followed.push(event);
-            continue;
-          }
-          const note = noteFor(event, reach);
-          if (note) notes.push(note);
-          else if (event.name === "sign-in-requested") {
-            log.warn(
-              { reviewer: event.data.reviewer },
-              "no mail can carry a sign-in link: set SMTP_URL, or use `escbus login`",
-            );
-          }
+          if (event.name === "vote-refused" || event.name === "sign-in-requested") notes.push(...notesFor(event));
+          else followed.push(event);
         }
-        await followEscalations(tx, followed, reach, context);
+        await followEscalations(tx, followed, { channels: channels(), policy: policy() }, context);
         addDeliveries(tx, notes, clock.now());
-        tx.afterCommit(wakeCouriers);
+        tx.afterCommit(wakeWorkers);
       },
     });
 

@@ -3,7 +3,7 @@ import type { Queryable, Transaction } from "../../platform/db/database.js";
 import { RETENTION_BATCH } from "../../platform/db/retention.js";
 import type { RaisedEscalation } from "../../schemas/escalation.js";
 import type { Progress } from "./progress.js";
-import { type Matter, viewOf } from "./view.js";
+import { type EscalationView, viewOf } from "./view.js";
 
 export interface Stored {
   progress: Progress;
@@ -16,7 +16,7 @@ export interface Change {
   body?: RaisedEscalation;
 }
 
-/** Locks the rows, making those that are missing. What retention has emptied is left out. */
+/** Locks the rows, and makes those that are missing. Rows that retention has emptied are left out. */
 export async function lockEscalations(tx: Transaction, ids: readonly string[]): Promise<Map<string, Stored>> {
   const rows = await tx.query<{ id: string; state: string | null; has_body: boolean }>(
     `insert into notifier.escalations as e (id, state) select unnest($1::text[]), '{}'
@@ -57,7 +57,7 @@ export async function readProgress(db: Queryable, ids: readonly string[]): Promi
   return new Map(rows.map(({ id, state }) => [id, JSON.parse(state)]));
 }
 
-export async function readMatters(db: Queryable, ids: readonly string[]): Promise<Map<string, Matter>> {
+export async function readViews(db: Queryable, ids: readonly string[]): Promise<Map<string, EscalationView>> {
   const rows = await db.query<{ id: string; state: string; body: string }>(
     "select id, state, body from notifier.escalations where id = any($1::text[]) and body is not null",
     [ids],
@@ -65,7 +65,7 @@ export async function readMatters(db: Queryable, ids: readonly string[]): Promis
   return new Map(rows.map(({ id, state, body }) => [id, viewOf(JSON.parse(body), JSON.parse(state))]));
 }
 
-/** Empties the escalations that ended before `cutoff` and that no delivery still works on. True if there may be more. */
+/** Empties the escalations that ended before `cutoff` and that no delivery still works on. Returns true if there may be more. */
 export async function removeOldBodies(db: Queryable, cutoff: Date): Promise<boolean> {
   const removed = await db.query(
     `with old as (

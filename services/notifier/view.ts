@@ -5,14 +5,14 @@ import type { Progress, Routing } from "./progress.js";
 import { maskTokens } from "./tokens.js";
 
 /** All that a channel may say about an escalation. Its tokens are masked, so no channel can pass one on. */
-export interface Matter extends Progress {
+export interface EscalationView extends Progress {
   escalation: RaisedEscalation;
   routing: Routing;
   /** Whether masking hides part of the action or of the question. A message then offers no way to say yes. */
   masked: boolean;
 }
 
-type Texts = Pick<Matter, "escalation" | "narrowing" | "ending">;
+type Texts = Pick<EscalationView, "escalation" | "narrowing" | "ending">;
 
 export function digestNow({ escalation, narrowing }: Texts): string {
   return narrowing?.digest ?? escalation.digest;
@@ -33,7 +33,7 @@ function decidedParts(texts: Texts): string {
   return JSON.stringify([actionNow(texts), question]);
 }
 
-export function viewOf(escalation: RaisedEscalation, progress: Progress & { routing: Routing }): Matter {
+export function viewOf(escalation: RaisedEscalation, progress: Progress & { routing: Routing }): EscalationView {
   const texts = { escalation, narrowing: progress.narrowing, ending: progress.ending };
   const shown = maskTokens(texts);
   return { ...progress, ...shown, masked: shown !== texts && decidedParts(shown) !== decidedParts(texts) };

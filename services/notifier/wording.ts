@@ -1,15 +1,15 @@
 import type { Ending } from "../../schemas/state.js";
 import type { Operation } from "../../schemas/verdict.js";
 import { shortened, visible, visibleJson, visibleLine } from "../../schemas/visible.js";
-import { standingApprovals } from "./progress.js";
-import { actionNow, type Matter, operationNow } from "./view.js";
+import { currentApprovals } from "./progress.js";
+import { actionNow, type EscalationView, operationNow } from "./view.js";
 
-// What every channel says of an escalation. All text from here is safe to show, and none of it is markup.
+// Every channel takes its words about an escalation from here. All text is safe to show, and none of it is markup.
 
 /** Indenting multiplies the size of deep JSON, and what is this long is shown whole on no channel anyway. */
 const MAX_INDENTED_CHARACTERS = 60_000;
 
-export interface Passage {
+export interface LabelledText {
   label: string;
   text: string;
 }
@@ -46,30 +46,30 @@ function headlineFor(agent: string, operation: Operation | null): string {
   return `${agent} wants to run ${line(operation.verb, 60)}${amount ? ` for ${line(amount, 40)}` : ""}`;
 }
 
-export function headlineOf(matter: Matter): string {
-  const { agent, confirms } = matter.escalation;
-  return confirms ? `Did an action of ${agent} take effect?` : headlineFor(agent, operationNow(matter));
+export function headlineOf(view: EscalationView): string {
+  const { agent, confirms } = view.escalation;
+  return confirms ? `Did an action of ${agent} take effect?` : headlineFor(agent, operationNow(view));
 }
 
-export function actionTextOf(matter: Matter): string | undefined {
-  const action = actionNow(matter);
+export function actionTextOf(view: EscalationView): string | undefined {
+  const action = actionNow(view);
   if (!action) return undefined;
   return visibleJson(action, JSON.stringify(action).length > MAX_INDENTED_CHARACTERS ? undefined : 2);
 }
 
-/** A run of blank lines could push what follows out of sight. */
-function present(entries: Record<string, string | null | undefined>): Passage[] {
+/** Empty entries are dropped. Runs of blank lines are shortened, since they could push what follows out of sight. */
+function labelledTexts(entries: Record<string, string | null | undefined>): LabelledText[] {
   return Object.entries(entries).flatMap(([label, text]) =>
     text ? [{ label, text: visible(text).replace(/\n\s*\n/g, "\n\n") }] : [],
   );
 }
 
-/** Short values, from the operator's catalogue and configuration. */
-export function particularsOf(matter: Matter): Passage[] {
-  const operation = operationNow(matter);
-  const { report } = matter.escalation;
+/** Lists the short values that the operator's catalogue and configuration pick out. */
+export function detailsOf(view: EscalationView): LabelledText[] {
+  const operation = operationNow(view);
+  const { report } = view.escalation;
   const counterparty = [operation?.counterparty ?? []].flat().join(", ");
-  return present({
+  return labelledTexts({
     Amount: operation && amountOf(operation),
     Target: operation?.target === counterparty ? undefined : operation?.target,
     Counterparty: counterparty,
@@ -78,16 +78,16 @@ export function particularsOf(matter: Matter): Passage[] {
   }).map(({ label, text }) => ({ label, text: line(text, 300) }));
 }
 
-export function reasonsOf({ escalation: { report } }: Matter): string[] {
+export function reasonsOf({ escalation: { report } }: EscalationView): string[] {
   return [...new Set(report.triggers.map(({ message }) => line(message, 500)))];
 }
 
-/** The question and its options: an answer is given to these, so a channel that can't show them whole offers none. */
-export function questionOf({ escalation: { report, proposal } }: Matter): Passage[] {
+/** An answer is given to the question and its options, so a channel that can't show them whole offers no answer. */
+export function questionOf({ escalation: { report, proposal } }: EscalationView): LabelledText[] {
   if (!proposal.question) return [];
   const whose = report.author === "agent" ? ", in the agent's words" : "";
   const options = report.options.filter(({ disposition }) => disposition === "answer");
-  return present({
+  return labelledTexts({
     [`The question${whose}`]: `${report.situation}\n${report.decision_required}`.trim(),
     [`The options${whose}`]: options
       .map(({ id, label, consequence }) => `${visibleLine(`${label} (${id})`)}: ${visibleLine(consequence)}`)
@@ -95,36 +95,36 @@ export function questionOf({ escalation: { report, proposal } }: Matter): Passag
   });
 }
 
-/** What the agent says for itself. None of it is checked. */
-export function agentTextOf({ escalation: { report } }: Matter): Passage[] {
-  return present({
+/** Lists what the agent says for itself, none of which is checked. */
+export function agentTextOf({ escalation: { report } }: EscalationView): LabelledText[] {
+  return labelledTexts({
     "The agent's justification": report.justification,
     "The agent's signals": report.triggers.flatMap(({ detail }) => detail ?? []).join("\n"),
     "The agent recommends": report.recommendation,
   });
 }
 
-export function evidenceOf({ escalation: { report } }: Matter): Passage[] {
+export function evidenceOf({ escalation: { report } }: EscalationView): LabelledText[] {
   const claims = report.claims.map(({ status, statement, sources }) => {
     const cited = sources.map(({ source_id, version }) => `${source_id} ${version}`).join(", ");
     return visibleLine(`${status}: ${statement}${cited && ` (${cited})`}`);
   });
-  return present({
+  return labelledTexts({
     "Verified facts": report.facts && JSON.stringify(report.facts.values),
     "The agent's claims, with the bus's check of their quotes": claims.join("\n"),
   });
 }
 
-/** Who has voted and what is still needed, a line each. */
-export function tallyOf(matter: Matter): string[] {
-  const { routing, narrowing, votes = [] } = matter;
-  const approvals = standingApprovals(matter);
+/** Says who has voted and what is still needed, one line for each. */
+export function voteSummaryOf(view: EscalationView): string[] {
+  const { routing, narrowing, votes = [] } = view;
+  const approvals = currentApprovals(view);
   const counts = routing.reviews.map(({ id, need, quorum }) => {
     const names = [...new Set(approvals.filter(({ reviews }) => reviews.includes(id)).map(({ reviewer }) => reviewer))];
     const count = `${names.length} of ${quorum} ${quorum === 1 ? "approval" : "approvals"}`;
     return `${count}${routing.reviews.length > 1 ? ` for ${need}` : ""}${names.length > 0 ? `: ${names.join(", ")}` : ""}`;
   });
-  const approvable = matter.escalation.report.options.some(({ disposition }) => disposition === "approve");
+  const approvable = view.escalation.report.options.some(({ disposition }) => disposition === "approve");
   const passed = [
     ...new Set(votes.filter(({ disposition }) => disposition === "pass").map(({ reviewer }) => reviewer)),
   ];
@@ -135,18 +135,18 @@ export function tallyOf(matter: Matter): string[] {
   ];
 }
 
-export function endingOf({ ending, escalation }: Matter): string | undefined {
+export function endingOf({ ending, escalation }: EscalationView): string | undefined {
   if (!ending) return undefined;
   const { by, option } = ending.decision;
   const label = escalation.report.options.find(({ id }) => id === option)?.label ?? option;
   return `${ENDINGS[ending.status]}${by.length > 0 ? ` by ${line(by.join(", "), 200)}` : ""}${label ? `: ${line(label, 100)}` : ""}`;
 }
 
-export function commentOf({ ending }: Matter): Passage[] {
-  return present({ Comment: ending?.decision.comment });
+export function commentOf({ ending }: EscalationView): LabelledText[] {
+  return labelledTexts({ Comment: ending?.decision.comment });
 }
 
-export function clearedText({ narrowing }: Matter): string {
+export function clearedText({ narrowing }: EscalationView): string {
   return `${narrowing?.by} narrowed this action, which cleared your approval. Please look at it again.`;
 }
 

@@ -1,5 +1,4 @@
 import type { Policy } from "../../policy/compile.js";
-import { notifierReviewers } from "../../policy/people.js";
 import type { ReachedTier } from "../../schemas/escalation.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
 
@@ -11,8 +10,8 @@ export type DeliveryEvent = BusEvent<"notification-sent" | "notification-failed"
 export function afterDelivery(deliveries: Deliveries, event: DeliveryEvent, policy: Policy): Deliveries {
   const [role, name = ""] = event.source.split(":");
   const own = role === "service";
-  // A team's notifier speaks only for its own channel and its own reviewers.
-  if (!own && !notifierReviewers(policy, name).includes(event.data.reviewer)) return deliveries;
+  // A team's notifier may report only on its own channel and its own reviewers.
+  if (!own && !policy.people.servedBy(name).includes(event.data.reviewer)) return deliveries;
   const failure = event.name === "notification-failed" ? event.data : undefined;
   const result = failure ? (failure.permanent ? "failed" : "tried") : "sent";
   const news: Deliveries = [
@@ -31,12 +30,12 @@ export function failures(deliveries: Deliveries): number {
   return deliveries.filter(({ result }) => result === "failed").length;
 }
 
-/** Whether the tier's deliveries were tried and all failed for good. Having none is no failure. */
+/** Tells whether the tier's deliveries were tried and all failed for good. A tier with no deliveries has not failed. */
 export function unreachable(tier: ReachedTier, deliveries: Deliveries, policy: Policy): boolean {
   const theirs = deliveries.filter(({ reviewer }) => tier.reviewers.includes(reviewer));
   const awaited = Object.keys(policy.config.notifiers)
     .filter((channel) => tier.notify?.includes(channel) ?? true)
-    .flatMap((channel) => notifierReviewers(policy, channel).map((reviewer) => ({ reviewer, channel })))
+    .flatMap((channel) => policy.people.servedBy(channel).map((reviewer) => ({ reviewer, channel })))
     .filter(({ reviewer }) => tier.reviewers.includes(reviewer));
   return (
     theirs.length > 0 &&

@@ -3,7 +3,17 @@ import { jumpingClock, startBus } from "../support/bus.js";
 import { mailTo } from "../support/mailbox.js";
 import { available, mailpit } from "../support/servers/index.js";
 import { buttonsIn, startSlack } from "../support/slack-stand-in.js";
-import { configFor, escalation, feed, payment, people, quiet, startEndpoint, WEBHOOK_SECRET } from "./fixtures.js";
+import {
+  configFor,
+  escalation,
+  feed,
+  payment,
+  people,
+  quiet,
+  reportsOn,
+  startEndpoint,
+  WEBHOOK_SECRET,
+} from "./fixtures.js";
 
 describe.skipIf(!available("mailpit"))("on every channel", () => {
   const reviewers = people("dana", "lee", "sam", "flooded");
@@ -12,6 +22,7 @@ describe.skipIf(!available("mailpit"))("on every channel", () => {
   let bus: Awaited<ReturnType<typeof startBus>>;
   let slack: Awaited<ReturnType<typeof startSlack>>;
   let pager: Awaited<ReturnType<typeof startEndpoint>>;
+  let config: ReturnType<typeof configFor>;
   let apiUrl: string;
   const raise = (more) => escalation(bus.clock.now(), more);
   const mail = async (name, { id } = { id: "" }) =>
@@ -29,8 +40,9 @@ describe.skipIf(!available("mailpit"))("on every channel", () => {
     apiUrl = server.apiUrl;
     slack = await startSlack({ mode: "http", clock, channels: { "#finance": "C1" } });
     pager = await startEndpoint();
+    config = configFor(reviewers, { webhooks: [{ id: "pager", url: pager.url, secret_env: "PAGER_SECRET" }] });
     bus = await startBus({
-      config: configFor(reviewers, { webhooks: [{ id: "pager", url: pager.url, secret_env: "PAGER_SECRET" }] }),
+      config,
       services: ["notifier"],
       env: { ...slack.env, SMTP_URL: server.smtpUrl, PAGER_SECRET: WEBHOOK_SECRET },
       clock,
@@ -99,5 +111,55 @@ describe.skipIf(!available("mailpit"))("on every channel", () => {
     expect(slack.ephemerals.map(({ text }) => text)).toEqual(["Your vote did not count. Not [masked]."]);
     expect(pager.about(asked)).toHaveLength(5);
     expect(JSON.stringify([thread, digest, slack.calls, slack.messages, pager.requests])).not.toContain(secret);
+  });
+
+  /** A later snapshot in which the first tier has other people. */
+  const rerouted = (asked, tier, snapshot) => {
+    const { name, data } = asked.routed([tier], { quorum: 3 });
+    return { name, data: { ...data, snapshot } };
+  };
+
+  it("asks those who join a tier, and tells those who left it nothing more", async () => {
+    const asked = raise();
+    await play(rerouted(asked, ["dana"], 1), asked.approved(1, "dana"));
+    const before = JSON.stringify(posts(asked));
+    await play(rerouted(asked, ["sam"], 2));
+    await play(rerouted(asked, ["sam"], 3), asked.narrowed(2, "sam", payment(100)));
+    await play(asked.ended("narrowed", ["sam"]));
+    await play(asked.lapsed(["dana", "sam"]));
+
+    const statuses = async (name) => (await mail(name, asked)).map(({ Text }) => Text.split(/\r?\n/)[0]);
+    expect(await statuses("dana")).toEqual(["Your decision is needed"]);
+    expect(await statuses("sam")).toEqual(["Your decision is needed", "Narrowed and approved by sam", "Nothing ran"]);
+    expect(posts(asked).map(({ channel }) => channel)).toEqual(["DDANA", "DSAM", "DSAM"]);
+    expect(JSON.stringify(posts(asked).slice(0, 1))).toBe(before);
+    const asks = pager.about(asked).filter(({ type }) => type === "escalation.routed");
+    expect(asks.map(({ data }) => data.reviewers)).toEqual([["dana"], ["sam"]]);
+  });
+
+  it("posts in a tier's room again for someone who joins, and not for someone who leaves", async () => {
+    const asked = raise();
+    for (const [index, reviewers] of [["dana", "lee"], ["dana"], ["dana", "sam"], ["dana", "sam"]].entries()) {
+      await play(rerouted(asked, { reviewers, slack_channel: "#finance", notify: ["slack"] }, index + 1));
+    }
+    expect(posts(asked).map((post) => JSON.stringify(post).match(/<@\w+>/g))).toEqual([
+      ["<@UDANA>", "<@USAM>"],
+      ["<@UDANA>", "<@USAM>"],
+    ]);
+  });
+
+  it("asks a new reviewer of whom the router heard first, and drops a removed one before the router does", async () => {
+    const asked = raise();
+    await play(asked.routed([["lee", "kim"]]));
+    Object.assign(reviewers, { kim: { email: people("kim").kim.email } });
+    const { lee, ...remaining } = reviewers;
+    await bus.reconfigure({ ...config, reviewers: remaining });
+    await play();
+    expect(await mail("kim", asked)).toHaveLength(1);
+    await play(asked.reminded(["lee"]));
+
+    expect(await mail("lee", asked)).toHaveLength(1);
+    expect(posts(asked).map(({ channel }) => channel)).toEqual(["DLEE"]);
+    expect(await reportsOn(bus, "notification-failed", asked)).toEqual([]);
   });
 });

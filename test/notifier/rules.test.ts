@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { NOTHING_TOLD, nextNotice } from "../../services/notifier/notices.js";
-import { sent } from "../../services/notifier/outcomes.js";
+import { digestMessage, escalationMessage } from "../../services/notifier/channels/slack/messages.js";
+import { narrowModal, reviewModal } from "../../services/notifier/channels/slack/modals.js";
+import { delivered } from "../../services/notifier/delivery/outcomes.js";
+import { NOTHING_SENT, nextNotice } from "../../services/notifier/notices.js";
 import { advance } from "../../services/notifier/progress.js";
-import { digestMessage, escalationMessage } from "../../services/notifier/slack/messages.js";
-import { narrowModal, reviewModal } from "../../services/notifier/slack/modals.js";
 import { buttonsIn, messageFault, viewFault } from "../support/slack-stand-in-limits.js";
 import { escalation, payment } from "./fixtures.js";
 
@@ -20,6 +20,7 @@ const story = [
   asked.ended("narrowed", ["dana"]),
   asked.lapsed(["dana"]),
 ];
+const channel = { name: "email", reaches: "people" };
 const anyOrder = fc.shuffledSubarray([...story, ...story], { minLength: 2 * story.length });
 
 it("comes to the same state whatever the order of the events, and however often each arrives", () => {
@@ -32,17 +33,17 @@ it("comes to the same state whatever the order of the events, and however often 
 it("in any order asks at most once, never after the ending, and closes exactly what it asked", () => {
   fc.assert(
     fc.property(anyOrder, (events) => {
-      let [progress, delivery] = [{}, { channel: "email", recipient: "dana", told: NOTHING_TOLD }];
+      let [progress, delivery] = [{}, { channel: "email", recipient: "dana", sent: NOTHING_SENT }];
       const said = [];
       for (const event of events) {
         progress = advance(progress, event);
         for (
-          let notice = nextNotice(progress, delivery, delivery.told, now);
+          let notice = nextNotice(progress, channel, delivery, now);
           notice;
-          notice = nextNotice(progress, delivery, delivery.told, now)
+          notice = nextNotice(progress, channel, delivery, now)
         ) {
           said.push(notice.kind === "ask" && progress.ending ? "late ask" : notice.kind);
-          delivery = sent({ delivery, notice, progress }, undefined, now).settled;
+          delivery = delivered({ delivery, channel, notice, progress }, undefined, now).update;
         }
       }
       const count = (kind) => said.filter((each) => each === kind).length;
@@ -55,6 +56,14 @@ it("in any order asks at most once, never after the ending, and closes exactly w
     }),
     { seed: 2, numRuns: 300 },
   );
+});
+
+it("asks no webhook again whose stored row does not say whom it named", () => {
+  const thread = { recipient: "", sent: JSON.parse('{"keys":["ask 0 all"],"asked":true,"posts":[]}') };
+  const next = (...events) =>
+    nextNotice(events.reduce(advance, {}), { name: "pager", reaches: "endpoint" }, thread, now);
+  expect(next(asked.routed([["dana"]]))).toBeUndefined();
+  expect(next(asked.routed([["dana"], ["lee"]]))).toEqual({ kind: "ask", key: "ask 1 all", reviewers: ["lee"] });
 });
 
 it("keeps every Slack message and modal within Slack's limits, whatever the agent wrote", () => {
@@ -99,14 +108,14 @@ it("keeps every Slack message and modal within Slack's limits, whatever the agen
       const made = escalation(now, { action, report, proposal: options > 0 ? { question: {} } : {} });
       const routed = made.routed([names], { quorum: 50, tiers_left: 1 });
       routed.data.escalation.report.options.push(...answers);
-      const matterAfter = (...more) => ({
+      const viewAfter = (...more) => ({
         ...[routed, ...names.slice(1).map((name, index) => made.approved(index, name)), ...more].reduce(advance, {}),
         escalation: routed.data.escalation,
       });
-      const [open, viewer] = [matterAfter(), { reviewer: names[0], conversation: "C1" }];
-      const closed = matterAfter(made.ended("approved", names, { comment: prose }), made.lapsed(names));
-      const messages = [open, closed].map((matter) =>
-        escalationMessage(matter, { userIds: names.map(() => "U0123456789") }),
+      const [open, viewer] = [viewAfter(), { reviewer: names[0], conversation: "C1" }];
+      const closed = viewAfter(made.ended("approved", names, { comment: prose }), made.lapsed(names));
+      const messages = [open, closed].map((view) =>
+        escalationMessage(view, { userIds: names.map(() => "U0123456789") }),
       );
       const listed = names.map((id) => ({ id, headline: `h${prose}` }));
 

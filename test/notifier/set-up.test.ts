@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { UserError } from "../../schemas/user-error.js";
-import { emailSettings, slackSettings } from "../../services/notifier/settings.js";
+import { emailSettings } from "../../services/notifier/channels/email/settings.js";
+import { slackSettings } from "../../services/notifier/channels/slack/settings.js";
 import { startBus } from "../support/bus.js";
 import { escbus } from "../support/cli.js";
 import { mailTo } from "../support/mailbox.js";
@@ -111,7 +112,7 @@ describe("escbus notify test", () => {
     expect(results[0].stdout).toMatch(/^slack {2}failed .*SLACK_APP_TOKEN.*invalid_auth/m);
     expect(results.map(({ code, stderr }) => [code, stderr])).toEqual([
       [1, ""],
-      [1, "No channel of the bus reaches lee: set up email, Slack or a webhook.\n"],
+      [1, "No channel of the bus reaches lee. Each result says what its channel lacks.\n"],
       [1, expect.stringContaining('no reviewer "nobody"')],
       [1, expect.stringContaining("(forbidden)")],
     ]);

@@ -3,49 +3,12 @@ import { Signer } from "../../../platform/keys/signer.js";
 import { ProblemDocument } from "../../../schemas/errors.js";
 import { Jwks, platformRoutes } from "../../../schemas/routes/platform.js";
 import { UserError } from "../../../schemas/user-error.js";
-import { shortened } from "../../../schemas/visible.js";
-import { emailSettings, slackSettings } from "../../../services/notifier/settings.js";
+import { CHANNEL_TYPES } from "../../../services/notifier/channels/registry.js";
 import { type Check, existingSecrets } from "./setup.js";
 
 const ANSWER_LIMIT_MS = 5000;
 
-const email: Check = async ({ env }) => {
-  const settings = emailSettings(env);
-  if (!settings) return { status: "skip", detail: "SMTP_URL is not set, so no mail is sent." };
-  const { createTransport } = await import("nodemailer");
-  const limits = { dnsTimeout: ANSWER_LIMIT_MS, connectionTimeout: ANSWER_LIMIT_MS, greetingTimeout: ANSWER_LIMIT_MS };
-  const { host } = new URL(settings.url);
-  await createTransport({ url: settings.url, ...limits })
-    .verify()
-    .catch(({ code, message }: NodeJS.ErrnoException) => {
-      const remedy = code === "EAUTH" ? "correct the user and password in SMTP_URL" : "start it, or correct SMTP_URL";
-      throw new UserError(`The mail server at ${host} can't be used (${shortened(message.trim(), 200)}): ${remedy}.`);
-    });
-  return { status: "ok", detail: `The mail server at ${host} answers. Try a message with \`escbus notify\`.` };
-};
-
-const slack: Check = async ({ env }) => {
-  const settings = slackSettings(env);
-  if (!settings) return { status: "skip", detail: "SLACK_BOT_TOKEN is not set, so Slack is not used." };
-  const { ErrorCode, LogLevel, WebClient } = await import("@slack/web-api");
-  const client = new WebClient(settings.botToken, {
-    slackApiUrl: settings.apiUrl,
-    timeout: ANSWER_LIMIT_MS,
-    retryConfig: { retries: 0 },
-    rejectRateLimitedCalls: true,
-    logLevel: LogLevel.ERROR,
-  });
-  const { team, user } = await client.auth.test().catch((error: { code: string; data?: { error?: string } }) => {
-    throw new UserError(
-      error.code === ErrorCode.PlatformError
-        ? `Slack refuses the token (${error.data?.error}): set SLACK_BOT_TOKEN to the installed app's Bot User OAuth Token.`
-        : `Slack gives no answer at ${settings.apiUrl} (${error.code}): check the network, and SLACK_API_URL.`,
-    );
-  });
-  return { status: "ok", detail: `Signed in to ${team} as ${user}.` };
-};
-
-/** Nothing if no server answers. */
+/** Returns nothing if no server answers. */
 async function get(origin: string, path: string): Promise<{ status: number; body: unknown } | undefined> {
   const signal = AbortSignal.timeout(ANSWER_LIMIT_MS);
   const response = await fetch(new URL(path, origin), { signal, redirect: "manual" }).catch(() => undefined);
@@ -55,7 +18,7 @@ async function get(origin: string, path: string): Promise<{ status: number; body
 const publicUrl: Check = async ({ env }) => {
   const origin = publicOrigin(env);
   if (!origin) {
-    const linksLeave = env.KAFKA_BROKERS || env.SMTP_URL || env.SLACK_BOT_TOKEN;
+    const linksLeave = env.KAFKA_BROKERS || CHANNEL_TYPES.some(({ variable }) => variable && env[variable]);
     const detail = "Links name the address that the bus listens on. For reviewers elsewhere, set ESCBUS_PUBLIC_URL.";
     return { status: linksLeave ? "warn" : "skip", detail };
   }
@@ -99,4 +62,8 @@ const bus: Check = async (options) => {
   return { status: "ok", detail: `${url} is ready.` };
 };
 
-export const REACH_CHECKS = { email, slack, "public-url": publicUrl, bus };
+const channels = CHANNEL_TYPES.flatMap(({ name, check }): [string, Check][] =>
+  check ? [[name, ({ env }) => check(env)]] : [],
+);
+
+export const REACH_CHECKS = { ...Object.fromEntries(channels), "public-url": publicUrl, bus };

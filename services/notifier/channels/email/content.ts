@@ -1,31 +1,31 @@
-import { shortened } from "../../../schemas/visible.js";
+import { shortened } from "../../../../schemas/visible.js";
+import { commandsFor } from "../../commands.js";
+import type { Notice } from "../../notices.js";
+import { mayApprove } from "../../progress.js";
+import type { EscalationView } from "../../view.js";
+import * as words from "../../wording.js";
 import type { Digest } from "../channel.js";
-import { commandsFor } from "../commands.js";
-import type { Notice } from "../notices.js";
-import { mayApprove } from "../progress.js";
-import type { Matter } from "../view.js";
-import * as words from "../wording.js";
 
 /** Gmail clips a message at about 100 KB, and would hide the end of a longer action. */
 const MAX_ACTION_CHARACTERS = 12_000;
 const PREVIEW_CHARACTERS = 600;
-const MAX_PASSAGE_CHARACTERS = 2000;
+const MAX_QUOTE_CHARACTERS = 2000;
 const MAX_REASONS = 10;
 
 export type Tone = "waiting" | "good" | "bad" | "neutral";
 
 /** A mail's content, which is written out once as text and once as HTML. */
-export interface Letter {
+export interface MailContent {
   subject: string;
   tone: Tone;
   status: string;
   title: string;
   lead?: string;
-  particulars?: words.Passage[];
+  details?: words.LabelledText[];
   button: { label: string; url: string };
-  action?: words.Passage & { warning?: string };
+  action?: words.LabelledText & { warning?: string };
   reasons?: string[];
-  quotes?: words.Passage[];
+  quotes?: words.LabelledText[];
   list?: Digest["listed"];
   unlisted?: number;
   commands?: string[];
@@ -34,79 +34,85 @@ export interface Letter {
 
 const PERSONAL_LINK = "The link signs you in, so don't forward this message.";
 
-function quoted(passages: words.Passage[]): words.Passage[] {
-  return passages.map(({ label, text }) => ({ label, text: shortened(text, MAX_PASSAGE_CHARACTERS) }));
+function quoted(parts: words.LabelledText[]): words.LabelledText[] {
+  return parts.map(({ label, text }) => ({ label, text: shortened(text, MAX_QUOTE_CHARACTERS) }));
 }
 
-function actionIn(matter: Matter, label: string): Letter["action"] {
-  const text = words.actionTextOf(matter);
+function actionIn(view: EscalationView, label: string): MailContent["action"] {
+  const text = words.actionTextOf(view);
   if (text === undefined) return undefined;
   if (text.length <= MAX_ACTION_CHARACTERS) return { label, text };
   const warning = `This is only the start of ${text.length.toLocaleString("en")} characters. The page has all of it.`;
   return { label, text: shortened(text, PREVIEW_CHARACTERS), warning };
 }
 
-function about(matter: Matter): Pick<Letter, "subject" | "title"> {
-  const { escalation, routing } = matter;
-  // Mailboxes thread by subject too, so it stays as first sent and ends in a mark that sets it apart.
+function about(view: EscalationView): Pick<MailContent, "subject" | "title"> {
+  const { escalation, routing } = view;
+  // Mailboxes thread by subject too, so it stays as first sent, and ends in part of the id to keep threads apart.
   return {
     subject: `${words.headlineOf({ escalation, routing, masked: false })} [${escalation.id.slice(0, 10)}]`,
-    title: words.headlineOf(matter),
+    title: words.headlineOf(view),
   };
 }
 
-function openLetter(reviewer: string, { kind, endsAt }: Notice, matter: Matter, signInUrl: string): Letter {
-  const { escalation, routing } = matter;
-  const action = actionIn(matter, escalation.confirms ? "The action" : "What would run");
+function pendingMail(reviewer: string, { kind, endsAt }: Notice, view: EscalationView, signInUrl: string): MailContent {
+  const { escalation, routing } = view;
+  const action = actionIn(view, escalation.confirms ? "The action" : "What would run");
   const { show, decide } = commandsFor(escalation, routing, "", reviewer);
   const deadline = `If nobody decides by ${words.timeInUtc(routing.expiresAt)}, it expires and nothing is granted.`;
   const handOver = endsAt && endsAt !== routing.expiresAt && `At ${words.timeInUtc(endsAt)} others will be asked too.`;
-  const barred =
+  const ownerWarning =
     action && !mayApprove(routing, reviewer) && "The agent acts for you, so you can reject this but not approve it.";
-  const tally = words.tallyOf(matter).join(". ");
+  const voteSummary = words.voteSummaryOf(view).join(". ");
   return {
-    ...about(matter),
+    ...about(view),
     tone: "waiting",
     status:
       { reminder: "Still waiting for you", narrowed: "Narrowed: approve again?" }[kind as string] ??
       "Your decision is needed",
-    lead: [kind === "narrowed" && words.clearedText(matter), barred, matter.masked && words.MASKED, handOver, deadline]
+    lead: [
+      kind === "narrowed" && words.clearedText(view),
+      ownerWarning,
+      view.masked && words.MASKED,
+      handOver,
+      deadline,
+    ]
       .filter(Boolean)
       .join(" "),
-    particulars: [...words.particularsOf(matter), ...(tally ? [{ label: "So far", text: tally }] : [])],
-    button: { label: matter.masked ? "Open the full page" : "Review and decide", url: signInUrl },
+    details: [...words.detailsOf(view), ...(voteSummary ? [{ label: "So far", text: voteSummary }] : [])],
+    button: { label: view.masked ? "Open the full page" : "Review and decide", url: signInUrl },
     action,
-    reasons: words.reasonsOf(matter).slice(0, MAX_REASONS),
-    quotes: quoted([...words.questionOf(matter), ...words.evidenceOf(matter), ...words.agentTextOf(matter)]),
-    commands: matter.masked || action?.warning ? [show] : [show, decide],
+    reasons: words.reasonsOf(view).slice(0, MAX_REASONS),
+    quotes: quoted([...words.questionOf(view), ...words.evidenceOf(view), ...words.agentTextOf(view)]),
+    commands: view.masked || action?.warning ? [show] : [show, decide],
     footer: `${PERSONAL_LINK} Opening it decides nothing, and nor does a reply.`,
   };
 }
 
-function closingLetter(matter: Matter, lapsed: boolean): Letter {
-  const status = matter.ending?.status;
+function closingMail(view: EscalationView, lapsed: boolean): MailContent {
+  const status = view.ending?.status;
   const granted = status === "approved" || status === "narrowed";
   return {
-    ...about(matter),
+    ...about(view),
     tone: lapsed || status === "rejected" ? "bad" : granted ? "good" : "neutral",
-    status: lapsed ? "Nothing ran" : (words.endingOf(matter) ?? ""),
+    status: lapsed ? "Nothing ran" : (words.endingOf(view) ?? ""),
     lead: lapsed
       ? words.NOTHING_RAN
       : `${granted ? "The agent may run this once." : "Nothing was granted."} No more is needed from you.`,
-    particulars: words.particularsOf(matter),
-    button: { label: "See the record", url: matter.escalation.url },
-    action: granted || lapsed ? actionIn(matter, "What was approved") : undefined,
-    quotes: quoted(words.commentOf(matter)),
-    footer: matter.escalation.id,
+    details: words.detailsOf(view),
+    button: { label: "See the record", url: view.escalation.url },
+    action: granted || lapsed ? actionIn(view, "What was approved") : undefined,
+    quotes: quoted(words.commentOf(view)),
+    footer: view.escalation.id,
   };
 }
 
-export function letterFor(reviewer: string, notice: Notice, matter: Matter, signInUrl: string): Letter {
+export function escalationMail(reviewer: string, notice: Notice, view: EscalationView, signInUrl: string): MailContent {
   const closes = notice.kind === "ended" || notice.kind === "lapsed";
-  return closes ? closingLetter(matter, notice.kind === "lapsed") : openLetter(reviewer, notice, matter, signInUrl);
+  return closes ? closingMail(view, notice.kind === "lapsed") : pendingMail(reviewer, notice, view, signInUrl);
 }
 
-export function digestLetter({ total, listed }: Digest, signInUrl: string): Letter {
+export function digestMail({ total, listed }: Digest, signInUrl: string): MailContent {
   const title = words.digestTitle(total);
   return {
     subject: title,
@@ -122,7 +128,7 @@ export function digestLetter({ total, listed }: Digest, signInUrl: string): Lett
   };
 }
 
-export function signInLetter(reviewer: string, signInUrl: string, expiresAt: string): Letter {
+export function signInMail(reviewer: string, signInUrl: string, expiresAt: string): MailContent {
   return {
     subject: "Your link to sign in",
     tone: "neutral",
@@ -134,7 +140,7 @@ export function signInLetter(reviewer: string, signInUrl: string, expiresAt: str
   };
 }
 
-export function testLetter(reviewer: string, publicUrl: string): Letter {
+export function testMail(reviewer: string, publicUrl: string): MailContent {
   return {
     subject: "A test of your notifications",
     tone: "good",

@@ -1,9 +1,14 @@
-import { columns } from "../../platform/db/columns.js";
-import type { Queryable, Transaction } from "../../platform/db/database.js";
-import { derivedId } from "../../schemas/ids.js";
-import type { Addressee } from "./audience.js";
-import type { Note } from "./channel.js";
-import { NOTHING_TOLD, type Told } from "./notices.js";
+import { columns } from "../../../platform/db/columns.js";
+import type { Queryable, Transaction } from "../../../platform/db/database.js";
+import { derivedId } from "../../../schemas/ids.js";
+import type { Note } from "../channels/channel.js";
+import { NOTHING_SENT, type SentNotices } from "../notices.js";
+
+interface Addressee {
+  /** It is a channel's name, which for a webhook is its id. */
+  channel: string;
+  recipient: string;
+}
 
 export type NewDelivery = Addressee & ({ escalationId: string } | { note: Note });
 
@@ -11,18 +16,18 @@ export interface Delivery extends Addressee {
   id: string;
   escalationId: string;
   note?: Note;
-  told: Told;
+  sent: SentNotices;
   revision: number;
-  /** In a row, of the notice in hand. */
+  /** The current notice has failed this many times in a row. */
   failures: number;
   /** Its ask waits for a digest. */
   held: boolean;
-  /** When its ask was counted against the recipient's allowance. */
+  /** At this time its ask was counted toward the recipient's limit for a flood. */
   askedAt: Date | null;
 }
 
 /** A delivery after a worker has had it. Without `dueAt`, nothing more is owed for now. */
-export interface Settled extends Delivery {
+export interface DeliveryUpdate extends Delivery {
   dueAt?: Date;
 }
 
@@ -32,16 +37,16 @@ export interface Lease {
   until: Date;
 }
 
-type Row = Omit<Delivery, "note" | "told"> & { note: string | null; told: string | null };
+type Row = Omit<Delivery, "note" | "sent"> & { note: string | null; sent: string | null };
 
-const LEASED = `returning id, coalesce(escalation_id, '') as "escalationId", channel, recipient, note, told, revision,
+const LEASED = `returning id, coalesce(escalation_id, '') as "escalationId", channel, recipient, note, told as sent, revision,
   failures, held, asked_at as "askedAt"`;
 
-function deliveryOf({ note, told, ...row }: Row): Delivery {
-  return { ...row, note: note ? JSON.parse(note) : undefined, told: told ? JSON.parse(told) : NOTHING_TOLD };
+function deliveryOf({ note, sent, ...row }: Row): Delivery {
+  return { ...row, note: note ? JSON.parse(note) : undefined, sent: sent ? JSON.parse(sent) : NOTHING_SENT };
 }
 
-/** Has the deliveries of these escalations looked at again. One that is leased, held or backing off keeps its time. */
+/** Makes the deliveries of these escalations due again. One that is leased, held or backing off keeps its time. */
 export function reviseDeliveries(tx: Transaction, escalationIds: readonly string[], now: Date): void {
   tx.write(
     `update notifier.deliveries set revision = revision + 1, due_at = coalesce(due_at, $2)
@@ -80,7 +85,7 @@ export async function claimDue(
   return rows.map(deliveryOf);
 }
 
-/** The rest of what waits for one recipient's digest. */
+/** Claims the rest of what waits for one recipient's digest. */
 export async function claimHeld(
   db: Queryable,
   to: Addressee,
@@ -108,7 +113,7 @@ export async function renewLease(db: Queryable, channel: string, lease: Lease, u
   );
 }
 
-/** How many asks each recipient has had since then, counted up to `limit`. */
+/** Counts the asks that each recipient has had since then, up to `limit`. */
 export async function countAsks(
   db: Queryable,
   channel: string,
@@ -125,11 +130,11 @@ export async function countAsks(
   return new Map(rows.map(({ name, asks }) => [name, asks]));
 }
 
-/** Ends a lease. A row whose escalation moved on meanwhile is due again at once. */
-export function settleDeliveries(tx: Transaction, settled: readonly Settled[], lease: Lease, now: Date): void {
-  const rows = settled.map((delivery) => ({ ...delivery, told: JSON.stringify(delivery.told) }));
+/** A row whose escalation changed during the lease is due again at once. */
+export function endLease(tx: Transaction, updates: readonly DeliveryUpdate[], lease: Lease, now: Date): void {
+  const rows = updates.map((delivery) => ({ ...delivery, told: JSON.stringify(delivery.sent) }));
   const ids = rows.map(({ id }) => id);
-  // In the order in which `reviseDeliveries` locks them.
+  // The rows are locked in the same order as in `reviseDeliveries`, so that the two can't deadlock.
   tx.write("select from notifier.deliveries where id = any($1::text[]) order by id for update", [ids]);
   tx.write(
     `update notifier.deliveries d

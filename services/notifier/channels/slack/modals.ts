@@ -1,11 +1,11 @@
 import type { types } from "@slack/bolt";
 import { z } from "zod";
-import { type NarrowingField, narrowingFields } from "../../../policy/narrowing-form.js";
-import { actionNow, type Matter } from "../view.js";
-import * as words from "../wording.js";
-import { type Block, context, fitted, MAX_LABEL_CHARACTERS, plain, quotes, section } from "./blocks.js";
+import { type NarrowingField, narrowingFields } from "../../../../policy/narrowing-form.js";
+import { actionNow, type EscalationView } from "../../view.js";
+import * as words from "../../wording.js";
+import { type Block, context, cutToBytes, MAX_LABEL_CHARACTERS, plain, quotes, section } from "./blocks.js";
 import { offeredChoices, Shown, shownOf, subjectBlocks } from "./choices.js";
-import { localTime, ownMarkup, pageButton, particularBlocks } from "./messages.js";
+import { detailBlocks, localTime, ownMarkup, pageButton } from "./messages.js";
 
 // A view holds 100 blocks and 250 kB, and a menu 100 options.
 const SUBJECT_BYTES = 60_000;
@@ -34,11 +34,11 @@ export function plainModal(text: string, ...more: Block[]): types.ModalView {
   return { type: "modal", title: plain("Escalation"), close: plain("Close"), blocks: [section(text), ...more] };
 }
 
-export function endedModal(matter: Matter): types.ModalView {
-  const ending = words.endingOf(matter) ?? "Its time has run out";
-  return plainModal(`${words.headlineOf(matter)}\n${ending}.`, ...quotes(words.commentOf(matter), QUOTE_BYTES), {
+export function endedModal(view: EscalationView): types.ModalView {
+  const ending = words.endingOf(view) ?? "Its time has run out";
+  return plainModal(`${words.headlineOf(view)}\n${ending}.`, ...quotes(words.commentOf(view), QUOTE_BYTES), {
     type: "actions",
-    elements: [pageButton(matter)],
+    elements: [pageButton(view)],
   });
 }
 
@@ -58,33 +58,33 @@ function input(blockId: string, label: string, element: types.InputBlockElement,
 
 function form(
   kind: "review" | "narrow",
-  matter: Matter,
+  view: EscalationView,
   { conversation }: Viewer,
   subject: Block[],
   inputs: Block[],
 ): types.ModalView {
-  const reasons = words.reasonsOf(matter).join("\n");
-  const passages = [
+  const reasons = words.reasonsOf(view).join("\n");
+  const parts = [
     ...(reasons ? [{ label: "Why you are asked", text: reasons }] : []),
-    ...words.evidenceOf(matter),
-    ...words.agentTextOf(matter),
+    ...words.evidenceOf(view),
+    ...words.agentTextOf(view),
   ];
-  const tally = words.tallyOf(matter).join(". ");
+  const voteSummary = words.voteSummaryOf(view).join(". ");
   return {
     type: "modal",
     callback_id: kind,
-    private_metadata: JSON.stringify({ ...shownOf(matter), conversation }),
+    private_metadata: JSON.stringify({ ...shownOf(view), conversation }),
     title: plain(kind === "narrow" ? "Narrow the action" : "Your decision"),
     submit: plain(kind === "narrow" ? "Narrow and approve" : "Submit"),
     close: plain("Cancel"),
     blocks: [
-      { type: "header", text: plain(words.headlineOf(matter), 150) },
-      ...particularBlocks(matter),
+      { type: "header", text: plain(words.headlineOf(view), 150) },
+      ...detailBlocks(view),
       ...subject,
-      ...quotes(passages, QUOTE_BYTES),
-      ...(tally ? [context(fitted(tally, 1000))] : []),
-      ownMarkup(`Expires ${localTime(matter.routing.expiresAt)}.`),
-      { type: "actions", elements: [pageButton(matter)] },
+      ...quotes(parts, QUOTE_BYTES),
+      ...(voteSummary ? [context(cutToBytes(voteSummary, 1000))] : []),
+      ownMarkup(`Expires ${localTime(view.routing.expiresAt)}.`),
+      { type: "actions", elements: [pageButton(view)] },
       ...inputs,
       input(
         FIELD.comment,
@@ -96,29 +96,29 @@ function form(
   };
 }
 
-/** The whole report, and every vote but a narrowing, with a comment. */
-export function reviewModal(matter: Matter, viewer: Viewer): types.ModalView {
-  const { blocks, whole } = subjectBlocks(matter, SUBJECT_BYTES);
-  const choices = offeredChoices(matter, viewer.reviewer, whole);
+/** Shows the whole report, and offers a comment and every vote except a narrowing. */
+export function reviewModal(view: EscalationView, viewer: Viewer): types.ModalView {
+  const { blocks, whole } = subjectBlocks(view, SUBJECT_BYTES);
+  const choices = offeredChoices(view, viewer.reviewer, whole);
   const options = choices
     .filter(({ disposition }) => disposition !== "narrow")
     .map(({ key, label }) => option(key, label));
-  const warning = matter.masked ? words.MASKED : !whole && TOO_LONG;
-  return form("review", matter, viewer, warning ? [...blocks, section(warning)] : blocks, [
-    ...(choices.some(({ disposition }) => disposition === "narrow") ? [narrowInstead(matter, viewer)] : []),
+  const warning = view.masked ? words.MASKED : !whole && TOO_LONG;
+  return form("review", view, viewer, warning ? [...blocks, section(warning)] : blocks, [
+    ...(choices.some(({ disposition }) => disposition === "narrow") ? [narrowInstead(view, viewer)] : []),
     input(FIELD.choice, "Decision", { type: "static_select", options }),
   ]);
 }
 
-function narrowInstead(matter: Matter, { conversation }: Viewer): Block {
-  const value = JSON.stringify({ ...shownOf(matter), conversation });
+function narrowInstead(view: EscalationView, { conversation }: Viewer): Block {
+  const value = JSON.stringify({ ...shownOf(view), conversation });
   return { type: "actions", elements: [{ type: "button", action_id: "narrow", text: plain("Narrow…"), value }] };
 }
 
-/** Those that fit a modal, in the order in which its inputs are numbered. The page offers them all. */
-export function fieldsOf(matter: Matter): NarrowingField[] {
-  const action = actionNow(matter);
-  const fields = action ? narrowingFields(matter.escalation.report.narrowable, action) : [];
+/** Lists the narrowing fields that fit a modal, in the order in which its inputs are numbered. The page offers them all. */
+export function fieldsOf(view: EscalationView): NarrowingField[] {
+  const action = actionNow(view);
+  const fields = action ? narrowingFields(view.escalation.report.narrowable, action) : [];
   return fields.filter((field) => field.rule === "lower" || field.choices.length <= MAX_OPTIONS).slice(0, MAX_FIELDS);
 }
 
@@ -136,12 +136,12 @@ function narrowingInput(field: NarrowingField, index: number): Block {
   return input(id, `${name}: those to keep`, { type: "multi_static_select", options, initial_options: options });
 }
 
-export function narrowModal(matter: Matter, viewer: Viewer): types.ModalView {
-  const { blocks, whole } = subjectBlocks(matter, SUBJECT_BYTES);
-  const offered = offeredChoices(matter, viewer.reviewer, whole).some(({ disposition }) => disposition === "narrow");
-  const fields = fieldsOf(matter);
-  if (offered && fields.length > 0) return form("narrow", matter, viewer, blocks, fields.map(narrowingInput));
+export function narrowModal(view: EscalationView, viewer: Viewer): types.ModalView {
+  const { blocks, whole } = subjectBlocks(view, SUBJECT_BYTES);
+  const offered = offeredChoices(view, viewer.reviewer, whole).some(({ disposition }) => disposition === "narrow");
+  const fields = fieldsOf(view);
+  if (offered && fields.length > 0) return form("narrow", view, viewer, blocks, fields.map(narrowingInput));
   const why =
     offered || !whole ? "This is too large to narrow in Slack. Use its page." : "You can't narrow this action.";
-  return plainModal(matter.masked ? words.MASKED : why, { type: "actions", elements: [pageButton(matter)] });
+  return plainModal(view.masked ? words.MASKED : why, { type: "actions", elements: [pageButton(view)] });
 }

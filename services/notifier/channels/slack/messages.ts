@@ -1,14 +1,14 @@
 import type { types } from "@slack/bolt";
+import { hasApproved } from "../../progress.js";
+import type { EscalationView } from "../../view.js";
+import * as words from "../../wording.js";
 import type { Digest } from "../channel.js";
-import { hasApproved } from "../progress.js";
-import type { Matter } from "../view.js";
-import * as words from "../wording.js";
-import { type Block, button, context, escaped, fitted, plain, quotes, section } from "./blocks.js";
+import { type Block, button, context, cutToBytes, escaped, plain, quotes, section } from "./blocks.js";
 import { type Choice, offeredChoices, shownOf, subjectBlocks } from "./choices.js";
 
 // Slack refuses a message whose blocks pass about 13,000 characters in all, so each part here has a share of that.
 const SUBJECT_BYTES = 2500;
-const PARTICULAR_BYTES = 200;
+const DETAIL_BYTES = 200;
 const REASONS_BYTES = 600;
 const QUOTE_BYTES = 400;
 const MAX_ANSWER_BUTTONS = 4;
@@ -20,7 +20,7 @@ export interface Message {
   blocks: Block[];
 }
 
-/** Who a message is for: one reviewer, or the members of a channel who are to be mentioned. */
+/** A message is for one reviewer, or for the members of a room whom it mentions. */
 export type Readers = { reviewer: string } | { userIds: string[] };
 
 /** Slack writes it in each reader's own time zone. */
@@ -39,99 +39,97 @@ export function ownMarkup(text: string): Block {
   return { type: "context", elements: [{ type: "mrkdwn", text, verbatim: true }] };
 }
 
-export function particularBlocks(matter: Matter): Block[] {
-  const fields = words
-    .particularsOf(matter)
-    .map(({ label, text }) => plain(`${label}: ${fitted(text, PARTICULAR_BYTES)}`));
+export function detailBlocks(view: EscalationView): Block[] {
+  const fields = words.detailsOf(view).map(({ label, text }) => plain(`${label}: ${cutToBytes(text, DETAIL_BYTES)}`));
   return fields.length > 0 ? [{ type: "section", fields }] : [];
 }
 
-export function pageButton({ escalation }: Matter): types.Button {
+export function pageButton({ escalation }: EscalationView): types.Button {
   return button("page", "Open the page", { url: escalation.url });
 }
 
-function buttonsFor(matter: Matter, reviewer: string | undefined, whole: boolean): types.Button[] {
-  const value = JSON.stringify(shownOf(matter));
-  const choices = offeredChoices(matter, reviewer, whole);
+function buttonsFor(view: EscalationView, reviewer: string | undefined, whole: boolean): types.Button[] {
+  const value = JSON.stringify(shownOf(view));
+  const choices = offeredChoices(view, reviewer, whole);
   const having = (disposition: Choice["disposition"]): Choice[] =>
     choices.filter((choice) => choice.disposition === disposition);
   const voting = (style?: "primary" | "danger") => (choice: Choice) =>
     button(`vote:${choice.key}`, choice.label, { value, style });
   // Beside an action, `stop` is rare and drastic, so it takes a second step.
-  const answers = having("answer").filter(({ option }) => option !== "stop" || !matter.escalation.report.action);
-  if (matter.masked) {
-    const page: types.Button = { ...pageButton(matter), style: "primary" };
+  const answers = having("answer").filter(({ option }) => option !== "stop" || !view.escalation.report.action);
+  if (view.masked) {
+    const page: types.Button = { ...pageButton(view), style: "primary" };
     return [page, ...having("reject").map(voting("danger")), button("review", "Comment or more…", { value })];
   }
   return [
     ...(whole ? [] : [button("review", "Read it whole", { value, style: "primary" })]),
-    ...(reviewer && hasApproved(matter, reviewer) ? [] : having("approve").map(voting("primary"))),
+    ...(reviewer && hasApproved(view, reviewer) ? [] : having("approve").map(voting("primary"))),
     ...having("narrow").map(() => button("narrow", "Narrow…", { value })),
     ...(answers.length <= MAX_ANSWER_BUTTONS ? answers.map(voting()) : []),
     ...having("reject").map(voting("danger")),
     ...(whole ? [button("review", "Comment or more…", { value })] : []),
-    pageButton(matter),
+    pageButton(view),
   ];
 }
 
-/** An escalation as it stands. The same function makes the first post and every rewrite of it. */
-export function escalationMessage(matter: Matter, readers: Readers): Message {
-  const headline = words.headlineOf(matter);
-  const ending = words.endingOf(matter);
-  const subject = subjectBlocks(matter, SUBJECT_BYTES);
+/** Shows an escalation as it stands, both for the first post and for every rewrite of it. */
+export function escalationMessage(view: EscalationView, readers: Readers): Message {
+  const headline = words.headlineOf(view);
+  const ending = words.endingOf(view);
+  const subject = subjectBlocks(view, SUBJECT_BYTES);
   const top: Block[] = [{ type: "header", text: plain(headline, 150) }];
-  const middle = [...particularBlocks(matter), ...subject.blocks];
+  const middle = [...detailBlocks(view), ...subject.blocks];
   if (ending) {
     const outcome = [
       section(ending),
-      ...quotes(words.commentOf(matter), QUOTE_BYTES),
-      ...(matter.lapsedFor ? [section(words.NOTHING_RAN)] : []),
+      ...quotes(words.commentOf(view), QUOTE_BYTES),
+      ...(view.lapsedFor ? [section(words.NOTHING_RAN)] : []),
     ];
     return {
       text: escaped(`${ending}. ${headline}`),
-      blocks: [...top, ...outcome, ...middle, { type: "actions", elements: [pageButton(matter)] }],
+      blocks: [...top, ...outcome, ...middle, { type: "actions", elements: [pageButton(view)] }],
     };
   }
-  const tally = words.tallyOf(matter).join(". ");
+  const voteSummary = words.voteSummaryOf(view).join(". ");
   const asked = "userIds" in readers && readers.userIds.length > 0 ? `For ${mentions(readers.userIds)}. ` : "";
-  const reasons = { label: "Why you are asked", text: words.reasonsOf(matter).join("\n") };
-  const claims = matter.escalation.report.claims.length;
+  const reasons = { label: "Why you are asked", text: words.reasonsOf(view).join("\n") };
+  const claims = view.escalation.report.claims.length;
   return {
     text: escaped(headline),
     blocks: [
       ...top,
       ...middle,
-      ...(matter.masked ? [section(words.MASKED)] : []),
+      ...(view.masked ? [section(words.MASKED)] : []),
       ...quotes(reasons.text ? [reasons] : [], REASONS_BYTES),
-      ...quotes(words.agentTextOf(matter), QUOTE_BYTES),
+      ...quotes(words.agentTextOf(view), QUOTE_BYTES),
       ...(claims > 0
         ? [context(`It rests on ${claims} ${claims === 1 ? "claim" : "claims"}. The page has the sources.`)]
         : []),
-      ...(tally ? [context(fitted(tally, QUOTE_BYTES))] : []),
+      ...(voteSummary ? [context(cutToBytes(voteSummary, QUOTE_BYTES))] : []),
       {
         type: "actions",
-        elements: buttonsFor(matter, "reviewer" in readers ? readers.reviewer : undefined, subject.whole),
+        elements: buttonsFor(view, "reviewer" in readers ? readers.reviewer : undefined, subject.whole),
       },
-      ownMarkup(`${asked}Expires ${localTime(matter.routing.expiresAt)}. ${matter.escalation.id}`),
+      ownMarkup(`${asked}Expires ${localTime(view.routing.expiresAt)}. ${view.escalation.id}`),
     ],
   };
 }
 
-/** A short message about an escalation, with a way back to it. */
-export function remarkMessage(matter: Matter, remark: string, markup?: string): Message {
-  const text = `${words.headlineOf(matter)}. ${remark}`;
-  const review = button("review", "Review", { value: JSON.stringify(shownOf(matter)) });
-  const buttons: Block = { type: "actions", elements: [review, pageButton(matter)] };
+/** Makes a short message about an escalation, with buttons that lead back to it. */
+export function replyMessage(view: EscalationView, reply: string, markup?: string): Message {
+  const text = `${words.headlineOf(view)}. ${reply}`;
+  const review = button("review", "Review", { value: JSON.stringify(shownOf(view)) });
+  const buttons: Block = { type: "actions", elements: [review, pageButton(view)] };
   return { text: escaped(text), blocks: [section(text), ...(markup ? [ownMarkup(markup)] : []), buttons] };
 }
 
-/** It is never rewritten, so it has no vote buttons: each opens the escalation as it then stands. */
+/** A digest is never rewritten, so it has no vote buttons. Each button opens its escalation as it then stands. */
 export function digestMessage({ total, listed }: Digest, inboxUrl: string): Message {
   const title = words.digestTitle(total);
   const rows = listed.slice(0, MAX_LISTED).map(
     ({ id, headline }): Block => ({
       type: "section",
-      text: plain(fitted(headline, QUOTE_BYTES)),
+      text: plain(cutToBytes(headline, QUOTE_BYTES)),
       accessory: button("review", "Review", { value: JSON.stringify({ id }) }),
     }),
   );

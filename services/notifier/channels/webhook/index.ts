@@ -1,29 +1,24 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import type { Config } from "../../../schemas/config.js";
-import { derivedId } from "../../../schemas/ids.js";
-import { UserError } from "../../../schemas/user-error.js";
-import { visibleJson } from "../../../schemas/visible.js";
-import { type Channel, SEND_TIMEOUT_MS, SendFailure } from "../channel.js";
-import type { Surroundings } from "../channels.js";
+import type { Config } from "../../../../schemas/config.js";
+import { derivedId } from "../../../../schemas/ids.js";
+import { UserError } from "../../../../schemas/user-error.js";
+import { visibleJson } from "../../../../schemas/visible.js";
+import { type Channel, type ChannelType, type NotifierContext, SEND_TIMEOUT_MS, SendFailure } from "../channel.js";
 import { type Payload, payloadOf } from "./payload.js";
 
 type Endpoint = Config["webhooks"][number];
 
 const MIN_SECRET_BYTES = 24;
-/** Any other refusal may come from a receiver that is being deployed, or from a secret that is being changed. */
+/** Only this status is final. Any other may come from a receiver that is being deployed, or a secret that is being changed. */
 const GONE = 410;
 
-function secretOf({ env }: Surroundings, { id, secret_env }: Endpoint): string {
+function secretOf({ env }: NotifierContext, { id, secret_env }: Endpoint): string {
   const secret = env[secret_env]?.trim().replace(/^whsec_/, "") ?? "";
   if (z.base64().safeParse(secret).success && Buffer.byteLength(secret, "base64") >= MIN_SECRET_BYTES) return secret;
   throw new UserError(
     `${secret_env} must hold the secret of the webhook "${id}": at least ${MIN_SECRET_BYTES} bytes in base64, such as whsec_$(openssl rand -base64 32).`,
   );
-}
-
-export function checkWebhookSecrets(context: Surroundings): void {
-  for (const endpoint of context.policy().config.webhooks) secretOf(context, endpoint);
 }
 
 /** The header holds seconds, or a date. */
@@ -41,9 +36,9 @@ function targetOf(endpoint: Endpoint): { url: URL; credentials: Record<string, s
   return { url: Object.assign(url, { username: "", password: "" }), credentials: { authorization: `Basic ${basic}` } };
 }
 
-export function webhookChannel(context: Surroundings, id: string): Channel {
+function webhookChannel(context: NotifierContext, id: string): Channel {
   async function post(messageId: string, { type, data }: Payload): Promise<number> {
-    const endpoint = context.policy().config.webhooks.find((webhook) => webhook.id === id);
+    const endpoint = context.policy().config.webhooks.find((each) => each.id === id);
     if (!endpoint) throw new SendFailure(`The configuration no longer has the webhook "${id}".`, { permanent: true });
     const { Webhook } = await import("standardwebhooks");
     const now = context.clock.now();
@@ -76,12 +71,23 @@ export function webhookChannel(context: Surroundings, id: string): Channel {
   }
 
   return {
-    async tell(_recipient, notice, matter): Promise<undefined> {
-      await post(`msg_${derivedId(matter.escalation.id, id, notice.key)}`, payloadOf(notice, matter));
+    name: id,
+    reaches: "endpoint",
+    async send(notice, view): Promise<undefined> {
+      await post(`msg_${derivedId(view.escalation.id, id, notice.key)}`, payloadOf(notice, view));
     },
-    async test(reviewer): Promise<string> {
+    async sendTest(reviewer): Promise<string> {
       const status = await post(`msg_${derivedId(randomUUID())}`, { type: "test", data: { reviewers: [reviewer] } });
       return `The webhook answered ${status}.`;
     },
   };
 }
+
+/** Each webhook of the configuration is a channel of its own, named by its id. */
+export const webhook: ChannelType = {
+  name: "webhook",
+  async open(context) {
+    for (const endpoint of context.policy().config.webhooks) secretOf(context, endpoint);
+    return () => context.policy().config.webhooks.map(({ id }) => webhookChannel(context, id));
+  },
+};

@@ -1,4 +1,4 @@
-import { derivedId } from "../../../schemas/ids.js";
+import { derivedId } from "../../../../schemas/ids.js";
 
 export interface Click {
   conversation: string;

@@ -1,19 +1,19 @@
-import { timeInUtc } from "../wording.js";
-import type { Letter } from "./letters.js";
+import { timeInUtc } from "../../wording.js";
+import type { MailContent } from "./content.js";
 
 /** Each line of quoted text is marked, so that an agent can't write one that passes for the bus's own. */
 function section(label: string, text: string, mark: string): string {
   return `${label}:\n${text.replace(/^/gm, mark)}`;
 }
 
-export function textOf(letter: Letter): string {
-  const { particulars = [], button, action, reasons = [], quotes = [], list = [], unlisted, commands } = letter;
+export function textOf(mail: MailContent): string {
+  const { details = [], button, action, reasons = [], quotes = [], list = [], unlisted, commands } = mail;
   const paragraphs = [
-    `${letter.status}\n${letter.title}`,
-    letter.lead,
+    `${mail.status}\n${mail.title}`,
+    mail.lead,
     // Before any text of the agent's, so that the first link in a message is always ours.
     `${button.label}:\n${button.url}`,
-    particulars.map(({ label, text }) => `${label}: ${text}`).join("\n"),
+    details.map(({ label, text }) => `${label}: ${text}`).join("\n"),
     action && section(action.label, action.text, "    "),
     action?.warning,
     reasons.length > 0 && section("Why you are asked", reasons.join("\n"), "- "),
@@ -21,7 +21,7 @@ export function textOf(letter: Letter): string {
     ...list.map(({ headline, expiresAt, url }) => `${headline}\n  until ${timeInUtc(expiresAt)}: ${url}`),
     unlisted && `And ${unlisted} more.`,
     commands && section("From a terminal", commands.join("\n"), "    "),
-    letter.footer,
+    mail.footer,
   ];
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }

@@ -8,14 +8,13 @@ import {
   webApi,
 } from "@slack/bolt";
 import type { onRequestHookHandler } from "fastify";
-import { Admission } from "../../../platform/http/admission.js";
-import { sendProblem } from "../../../platform/http/problem.js";
-import { whenOver } from "../../../platform/http/request-end.js";
-import { Refusal } from "../../../schemas/errors.js";
-import { SEND_TIMEOUT_MS } from "../channel.js";
-import type { Surroundings } from "../channels.js";
-import type { SlackSettings } from "../settings.js";
+import { Admission } from "../../../../platform/http/admission.js";
+import { sendProblem } from "../../../../platform/http/problem.js";
+import { whenOver } from "../../../../platform/http/request-end.js";
+import { Refusal } from "../../../../schemas/errors.js";
+import { type NotifierContext, SEND_TIMEOUT_MS } from "../channel.js";
 import { answerInteractions } from "./interactions.js";
+import { clientOptionsOf, type SlackSettings } from "./settings.js";
 
 const EVENTS_PATH = "/slack/events";
 const MAX_EVENT_BYTES = 1024 * 1024;
@@ -24,12 +23,12 @@ const NO_RECEIVER: Receiver = { init(): void {}, start: async () => {}, stop: as
 
 export interface SlackConnection {
   client: webApi.WebClient;
-  /** Why no click would arrive now, if that is known. */
-  deafness(): string | undefined;
+  /** Says why no click would arrive now, if that is known. */
+  connectionFault(): string | undefined;
 }
 
-/** Each failure that matters is reported where it is handled, and Bolt's own debugging lines hold whole payloads. */
-function boltLogger({ log }: Surroundings): Logger {
+/** Each failure that views is reported where it is handled, and Bolt's own debugging lines hold whole payloads. */
+function boltLogger({ log }: NotifierContext): Logger {
   const trace = (message: unknown): void => log.debug(`Bolt: ${String(message)}`);
   const ignore = (): void => {};
   return {
@@ -43,8 +42,8 @@ function boltLogger({ log }: Surroundings): Logger {
   };
 }
 
-/** Bolt's own HTTP receiver wants a server to itself. */
-function receiveOverHttp(app: App, { http, clock }: Surroundings, signingSecret: string): void {
+/** Bolt's own HTTP receiver can't share the bus's server, so the route is served here. */
+function receiveOverHttp(app: App, { http, clock }: NotifierContext, signingSecret: string): void {
   // A signature can be checked only once the body is read, so until then every sender shares one allowance.
   const admission = new Admission();
   const onRequest: onRequestHookHandler = ({ headers }, reply, done) => {
@@ -81,8 +80,8 @@ function receiveOverHttp(app: App, { http, clock }: Surroundings, signingSecret:
 /** Left to reconnect by itself, the client throws outside any promise of ours when Slack can't be reached, and ends the process. */
 function keepSocketOpen(
   { client }: SocketModeReceiver,
-  { every, onStop, log }: Surroundings,
-): SlackConnection["deafness"] {
+  { every, onStop, log }: NotifierContext,
+): SlackConnection["connectionFault"] {
   let fault: string | undefined = "Socket Mode has not connected yet.";
   const connector = every(RECONNECT_MS, async () => {
     if (!fault) return;
@@ -102,23 +101,15 @@ function keepSocketOpen(
     fault = "Socket Mode is reconnecting.";
     connector.wake();
   });
-  // Not awaited: a socket that is already closed never says so again.
+  // This is not awaited, because it never resolves if the socket is already closed.
   onStop(() => void client.disconnect());
   return () => fault;
 }
 
-export function connectSlack(
-  context: Surroundings,
-  { botToken, appToken, signingSecret, apiUrl }: SlackSettings,
-): SlackConnection {
+export function connectSlack(context: NotifierContext, settings: SlackSettings): SlackConnection {
+  const { botToken, appToken, signingSecret } = settings;
   const logger = boltLogger(context);
-  // A failed send stays a row and is tried again from there, so the client neither retries nor waits.
-  const clientOptions = {
-    slackApiUrl: apiUrl,
-    retryConfig: { retries: 0 },
-    rejectRateLimitedCalls: true,
-    timeout: SEND_TIMEOUT_MS,
-  };
+  const clientOptions = clientOptionsOf(settings, SEND_TIMEOUT_MS);
   const socket = appToken
     ? new SocketModeReceiver({
         appToken,
@@ -141,5 +132,5 @@ export function connectSlack(
   answerInteractions(app, context);
   if (signingSecret) receiveOverHttp(app, context, signingSecret);
   const client = new webApi.WebClient(botToken, { ...clientOptions, logger });
-  return { client, deafness: socket ? keepSocketOpen(socket, context) : () => undefined };
+  return { client, connectionFault: socket ? keepSocketOpen(socket, context) : () => undefined };
 }

@@ -1,19 +1,19 @@
 import type { ComponentChildren, JSX } from "preact";
 import { render } from "preact-render-to-string";
-import { type Passage, timeInUtc } from "../wording.js";
-import type { Letter, Tone } from "./letters.js";
+import { type LabelledText, timeInUtc } from "../../wording.js";
+import type { MailContent, Tone } from "./content.js";
 
 // Mail programs drop style sheets and know little CSS, hence the inline styles and the tables.
 
 const MAX_LISTED = 25;
 
-const INK = "#171b26";
+const TEXT_COLOR = "#171b26";
 const MUTED = "#586072";
-const RULE = "#e2e5eb";
+const BORDER_COLOR = "#e2e5eb";
 const ACCENT = "#3d4fd6";
 const SANS = "font-family:-apple-system,BlinkMacSystemFont,'Segoe UI',Roboto,Helvetica,Arial,sans-serif";
 const WRAP = "overflow-wrap:anywhere;word-break:break-word";
-const CODE = `margin:0;padding:12px;border-radius:8px;background:#f4f5f8;color:${INK};font:12px/1.6 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;${WRAP}`;
+const CODE = `margin:0;padding:12px;border-radius:8px;background:#f4f5f8;color:${TEXT_COLOR};font:12px/1.6 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;${WRAP}`;
 
 const TONES: Record<Tone, string> = {
   waiting: "background:#fff1d0;color:#704700",
@@ -31,8 +31,8 @@ function Section({ label, children }: { label: string; children: ComponentChildr
   );
 }
 
-function Particulars({ rows }: { rows: Passage[] }): JSX.Element {
-  const cell = `padding:9px 0;border-top:1px solid ${RULE};vertical-align:top;text-align:left;font-size:14px`;
+function Details({ rows }: { rows: LabelledText[] }): JSX.Element {
+  const cell = `padding:9px 0;border-top:1px solid ${BORDER_COLOR};vertical-align:top;text-align:left;font-size:14px`;
   return (
     <table style="width:100%;margin-top:18px;border-collapse:collapse;table-layout:fixed">
       {rows.map(({ label, text }) => (
@@ -47,12 +47,12 @@ function Particulars({ rows }: { rows: Passage[] }): JSX.Element {
   );
 }
 
-function Listing({ list = [], unlisted = 0 }: Letter): JSX.Element {
+function Listing({ list = [], unlisted = 0 }: MailContent): JSX.Element {
   const more = unlisted + Math.max(0, list.length - MAX_LISTED);
   return (
     <div style="margin-top:22px">
       {list.slice(0, MAX_LISTED).map(({ id, headline, url, expiresAt }) => (
-        <p key={id} style={`margin:0;padding:10px 0;border-top:1px solid ${RULE}`}>
+        <p key={id} style={`margin:0;padding:10px 0;border-top:1px solid ${BORDER_COLOR}`}>
           <a href={url} style={`color:${ACCENT};font-weight:500;text-decoration:none`}>
             {headline}
           </a>
@@ -65,18 +65,18 @@ function Listing({ list = [], unlisted = 0 }: Letter): JSX.Element {
   );
 }
 
-function Card({ letter }: { letter: Letter }): JSX.Element {
-  const { particulars = [], button, action, reasons = [], quotes = [], commands } = letter;
+function Card({ mail }: { mail: MailContent }): JSX.Element {
+  const { details = [], button, action, reasons = [], quotes = [], commands } = mail;
   return (
-    <div style={`padding:24px 20px;border:1px solid ${RULE};border-radius:14px;background:#fff`}>
+    <div style={`padding:24px 20px;border:1px solid ${BORDER_COLOR};border-radius:14px;background:#fff`}>
       <span
-        style={`display:inline-block;padding:4px 11px;border-radius:13px;font-size:13px;font-weight:600;${TONES[letter.tone]}`}
+        style={`display:inline-block;padding:4px 11px;border-radius:13px;font-size:13px;font-weight:600;${TONES[mail.tone]}`}
       >
-        {letter.status}
+        {mail.status}
       </span>
-      <h1 style="margin:14px 0 8px;font-size:21px;line-height:1.3;letter-spacing:-0.01em">{letter.title}</h1>
-      <p style={`margin:0;color:${MUTED}`}>{letter.lead}</p>
-      {particulars.length > 0 && <Particulars rows={particulars} />}
+      <h1 style="margin:14px 0 8px;font-size:21px;line-height:1.3;mail-spacing:-0.01em">{mail.title}</h1>
+      <p style={`margin:0;color:${MUTED}`}>{mail.lead}</p>
+      {details.length > 0 && <Details rows={details} />}
       <a
         href={button.url}
         style={`display:block;margin-top:18px;padding:13px 16px;border-radius:9px;background:${ACCENT};color:#fff;font-weight:600;text-align:center;text-decoration:none`}
@@ -109,7 +109,7 @@ function Card({ letter }: { letter: Letter }): JSX.Element {
           </div>
         </Section>
       ))}
-      {letter.list && <Listing {...letter} />}
+      {mail.list && <Listing {...mail} />}
       {commands && (
         <Section label="From a terminal">
           <pre style={CODE}>{commands.join("\n")}</pre>
@@ -119,14 +119,14 @@ function Card({ letter }: { letter: Letter }): JSX.Element {
   );
 }
 
-export function htmlOf(letter: Letter): string {
+export function htmlOf(mail: MailContent): string {
   return `<!doctype html>${render(
     <html lang="en">
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <meta name="format-detection" content="telephone=no, date=no, address=no, email=no, url=no" />
-        <title>{letter.subject}</title>
+        <title>{mail.subject}</title>
       </head>
       <body style="margin:0;background:#f4f5f8">
         <table
@@ -134,10 +134,10 @@ export function htmlOf(letter: Letter): string {
           style="width:100%;max-width:620px;margin:0 auto;table-layout:fixed;border-collapse:collapse"
         >
           <tr>
-            <td style={`padding:20px 12px 28px;${SANS};font-size:15px;line-height:1.5;color:${INK};${WRAP}`}>
+            <td style={`padding:20px 12px 28px;${SANS};font-size:15px;line-height:1.5;color:${TEXT_COLOR};${WRAP}`}>
               <p style="margin:0 8px 12px;font-size:14px;font-weight:700">Escalation Bus</p>
-              <Card letter={letter} />
-              <p style={`margin:14px 8px 0;font-size:13px;color:${MUTED}`}>{letter.footer}</p>
+              <Card mail={mail} />
+              <p style={`margin:14px 8px 0;font-size:13px;color:${MUTED}`}>{mail.footer}</p>
             </td>
           </tr>
         </table>

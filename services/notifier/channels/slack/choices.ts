@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { narrowingFields } from "../../../../policy/narrowing-form.js";
+import { Digest, Label } from "../../../../schemas/primitives.js";
+import type { Vote } from "../../../../schemas/vote.js";
+import { mayApprove } from "../../progress.js";
+import { actionNow, digestNow, type EscalationView } from "../../view.js";
+import { actionTextOf, type LabelledText, line, questionOf } from "../../wording.js";
+import { type Block, jsonBytes, labelled, quotes } from "./blocks.js";
+
+const PREVIEW_BYTES = 600;
+
+/** A button or a modal carries the escalation's id and the digest of the action that was shown. */
+export const Shown = z.object({ id: Label, digest: Digest });
+export type Shown = z.infer<typeof Shown>;
+
+export interface Choice extends Pick<Vote, "disposition" | "option"> {
+  /** It is the option's position in the report, or `pass`. An option's own id can be too long for Slack. */
+  key: string;
+  label: string;
+}
+
+export function shownOf(view: EscalationView): Shown {
+  return { id: view.escalation.id, digest: digestNow(view) };
+}
+
+/** Shows the action and the question whole if they fit, and otherwise only their start. */
+export function subjectBlocks(view: EscalationView, maxBytes: number): { blocks: Block[]; whole: boolean } {
+  const text = actionTextOf(view);
+  const action: LabelledText[] = text === undefined ? [] : [{ label: "The action", text }];
+  const question = questionOf(view);
+  const bytes = [...action, ...question].reduce((sum, part) => sum + jsonBytes(part.text), 0);
+  if (bytes > maxBytes) {
+    const starts = [...action, ...question].map((part) => ({
+      ...part,
+      label: `${part.label} (only the start)`,
+    }));
+    return { blocks: quotes(starts, PREVIEW_BYTES), whole: false };
+  }
+  const blocks = [
+    ...action.flatMap((part) => labelled(part, "rich_text_preformatted")),
+    ...question.flatMap((part) => labelled(part, "rich_text_quote")),
+  ];
+  return { blocks, whole: true };
+}
+
+export function allChoices({ escalation }: EscalationView): Choice[] {
+  const options = escalation.report.options.map(({ id, disposition, label, author }, index) => ({
+    key: String(index),
+    disposition,
+    option: disposition === "answer" ? id : undefined,
+    // An agent may call an option "Approve".
+    label: `${author === "agent" ? "Answer: " : ""}${line(label, 200)}`,
+  }));
+  return [...options, { key: "pass", disposition: "pass", label: "Pass to the next tier" }];
+}
+
+/** Lists what a reviewer may be offered, or a room if none is named. Nobody may say yes to what they can't see whole. */
+export function offeredChoices(view: EscalationView, reviewer: string | undefined, whole: boolean): Choice[] {
+  const { routing, escalation } = view;
+  const action = actionNow(view);
+  const fullyShown = whole && !view.masked;
+  const grants = fullyShown && (reviewer === undefined || mayApprove(routing, reviewer));
+  const offered = {
+    approve: grants,
+    narrow: grants && action !== null && narrowingFields(escalation.report.narrowable, action).length > 0,
+    answer: fullyShown,
+    reject: true,
+    request_evidence: true,
+    pass: routing.reviews.some(
+      ({ tiers_left, reviewers }) => tiers_left > 0 && (!reviewer || reviewers.includes(reviewer)),
+    ),
+  };
+  return allChoices(view).filter(({ disposition, option }) => offered[disposition] || option === "stop");
+}
