@@ -10,7 +10,7 @@ export interface Payment {
 /** The mandate permits up to 100. */
 export const AMOUNTS = { permitted: 25, escalated: 500 };
 
-/** A new payment to a new recipient, whose arguments are 400 bytes of JSON. */
+/** Makes a new payment to a new recipient, whose arguments are 400 bytes of JSON. */
 export function payment(amount: number): Payment {
   const id = randomUUID();
   const bare = { recipient: `account-${id}`, amount, subject: "" };
@@ -19,7 +19,7 @@ export function payment(amount: number): Payment {
 }
 
 /** Stands for the action, and proves that each ran once. */
-export class Till {
+export class RunCounter {
   readonly #runs = new Map<string, number>();
 
   run(id: string): void {

@@ -1,6 +1,6 @@
 import { Pool } from "undici";
 
-/** Kept-alive HTTP, through undici's lowest level: the load shares the machine with what it measures. */
+/** Sends kept-alive HTTP through undici's lowest level: the load shares the machine with what it measures. */
 export class Caller {
   readonly #pool: Pool;
 
@@ -8,7 +8,7 @@ export class Caller {
     this.#pool = new Pool(url);
   }
 
-  /** A POST if there is a body. It rejects on any other status than `expected`. */
+  /** Sends a POST if there is a body. It rejects on any other status than `expected`. */
   send<Answer>(key: string, path: string, body?: object, expected = 200): Promise<Answer> {
     const headers = ["authorization", `Bearer ${key}`, "content-type", "application/json"];
     return new Promise((resolve, reject) => {

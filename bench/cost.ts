@@ -2,13 +2,13 @@ import { ok } from "node:assert/strict";
 import pRetry from "p-retry";
 import pg from "pg";
 import { Fleet } from "./fleet.js";
-import { CROWD, measure } from "./load.js";
+import { CLIENTS, measure } from "./load.js";
 import { type Figures, provision, type Stack, serve, usageOf } from "./stack.js";
 
 /** The others read nothing of a permit. */
 const SERVICES = ["gate", "audit", "analytics"];
 
-/** What one verdict over HTTP costs each part, with a process for each service. PostgreSQL must be on this machine. */
+/** Measures what one verdict over HTTP costs each part, with a process for each service. PostgreSQL must be on this machine. */
 export async function cost(stack: Stack): Promise<Figures> {
   const env = await provision(stack);
   const served = await Promise.all(SERVICES.map((name) => serve(stack, env, name)));
@@ -17,7 +17,7 @@ export async function cost(stack: Stack): Promise<Figures> {
   await db.connect();
 
   async function totalsAfterLoad(seconds: number): Promise<Figures> {
-    await measure(fleet.verdict, { clients: CROWD, seconds });
+    await measure(fleet.verdict, { clients: CLIENTS, seconds });
     await pRetry(
       async () => {
         const handled = "select least((select count(*) from audit.events), (select count(*) from analytics.seen)) as n";

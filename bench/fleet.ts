@@ -2,9 +2,9 @@ import { deepEqual, equal, ok } from "node:assert/strict";
 import pRetry from "p-retry";
 import type { Summary } from "../schemas/routes/analytics.js";
 import type { ProposalState } from "../schemas/state.js";
-import { AMOUNTS, type Payment, payment, Till } from "./actions.js";
+import { AMOUNTS, type Payment, payment, RunCounter } from "./actions.js";
 import { Caller } from "./caller.js";
-import { crowdThenAlone, type Work } from "./load.js";
+import { throughputThenLatency, type Work } from "./load.js";
 import { type Figures, keyOf, named } from "./stack.js";
 
 const REVIEWER = keyOf("reviewer", "dana");
@@ -22,7 +22,7 @@ export type Workload = (typeof WORKLOADS)[number];
 export class Fleet implements Record<Workload, Work> {
   readonly caller: Caller;
   readonly #agents: Agent[] = [];
-  readonly #till = new Till();
+  readonly #runCounter = new RunCounter();
   readonly #counts = { permitted: 0, escalated: 0, approved: 0 };
   /** Each client's latest proposal, and the last event that the audit must get for it. */
   readonly #latest = new Map<number, { agent: Agent; id: string; event: string }>();
@@ -112,7 +112,7 @@ export class Fleet implements Record<Workload, Work> {
   async measure(who: string, seconds: number): Promise<Figures> {
     const figures: Figures = {};
     for (const workload of WORKLOADS) {
-      const speed = await crowdThenAlone(this[workload], seconds, this.settle);
+      const speed = await throughputThenLatency(this[workload], seconds, this.settle);
       Object.assign(figures, named(`${who}.${workload}`, speed));
     }
     return figures;
@@ -125,9 +125,9 @@ export class Fleet implements Record<Workload, Work> {
   async #perform(client: number, agent: Agent, { id, action }: Payment, { grant }: ProposalState): Promise<void> {
     const body = { grant, action };
     const { grant_id } = await this.caller.send<{ grant_id: string }>(agent.key, "/v1/grants/redeem", body);
-    this.#till.run(grant_id);
+    this.#runCounter.run(grant_id);
     await this.caller.send(agent.key, `/v1/grants/${grant_id}/outcome`, { result: "succeeded" });
-    this.#till.confirm(grant_id);
+    this.#runCounter.confirm(grant_id);
     this.#spent = { agent, body };
     this.#latest.set(client, { agent, id, event: "outcome-reported" });
   }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Fleet } from "./fleet.js";
 import { ESCBUS_SECRET, type Figures, provision, type Served, type Stack, serve, usageOf } from "./stack.js";
 
-/** Long enough for the start's compiling and collecting to be over, and then for every timer to have fired. */
+/** This is long enough for the start's compiling and collecting to be over, and then for every timer to have fired. */
 const REST_MS = 40_000;
 const WATCH_MS = 15_000;
 

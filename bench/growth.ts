@@ -1,5 +1,5 @@
 import { Fleet, WORKLOADS } from "./fleet.js";
-import { CROWD, measure, repeat, warmUp } from "./load.js";
+import { CLIENTS, measure, repeat, warmUp } from "./load.js";
 import { type Figures, provision, type Stack, serve, usageOf } from "./stack.js";
 
 const USUAL = { proposals: 100_000, pending: 10_000, agents: 1000 };
@@ -23,7 +23,7 @@ export async function growth(stack: Stack): Promise<Figures> {
       await warmUp(fleet[workload], stack.seconds);
       await fleet.settle();
       found[`${workload}s a second`] = (
-        await measure(fleet[workload], { clients: CROWD, seconds: stack.seconds * 2 })
+        await measure(fleet[workload], { clients: CLIENTS, seconds: stack.seconds * 2 })
       ).perSecond;
       await fleet.settle();
     }
@@ -35,11 +35,11 @@ export async function growth(stack: Stack): Promise<Figures> {
   return figures;
 }
 
-/** One agent, under a limit of a day. */
+/** Measures one agent while its limit's window of a day fills. */
 export async function fillingWindow(stack: Stack): Promise<Figures> {
   const bus = await serve(stack, await provision(stack));
   const fleet = new Fleet(bus.url, 1, "limited");
-  const pace = { clients: CROWD, seconds: stack.seconds };
+  const pace = { clients: CLIENTS, seconds: stack.seconds };
   await warmUp(fleet.verdict, stack.seconds);
   const early = await measure(fleet.verdict, pace);
   await repeat(WINDOW_FILL, fleet.verdict);
@@ -61,7 +61,7 @@ export async function waiting(stack: Stack): Promise<Figures> {
   await repeat(WAITING_AGENTS, async (client) => asked.push(await fleet.propose(client, "escalated")));
   await fleet.settle();
   const decisions = Promise.all(asked.map(({ agent, state }) => fleet.decision(agent, state)));
-  const pace = { clients: CROWD, seconds: stack.seconds };
+  const pace = { clients: CLIENTS, seconds: stack.seconds };
   await warmUp(fleet.verdict, stack.seconds);
   const { perSecond } = await measure(fleet.verdict, pace);
   const { residentMb } = usageOf(bus);

@@ -11,10 +11,10 @@ export interface Speed {
   p99Ms: number;
 }
 
-/** One piece of work from start to end. It rejects if any answer is wrong. */
+/** Does one piece of work from start to end. It rejects if any answer is wrong. */
 export type Work = (client: number) => Promise<unknown>;
 
-export const CROWD = 64;
+export const CLIENTS = 64;
 
 /** A closed loop: each client starts its next piece of work when its last has ended. */
 export async function measure(work: Work, { clients, seconds }: Pace): Promise<Speed> {
@@ -33,36 +33,36 @@ export async function measure(work: Work, { clients, seconds }: Pace): Promise<S
   return { perSecond, medianMs: quantile(waits, 0.5), p99Ms: quantile(waits, 0.99) };
 }
 
-/** Does the work this many times, as fast as a large crowd can. */
+/** Does the work this many times, as fast as many clients can. */
 export async function repeat(times: number, work: Work): Promise<void> {
   let begun = 0;
   async function loop(client: number): Promise<void> {
     while (begun++ < times) await work(client);
   }
-  await Promise.all(Array.from({ length: CROWD * 4 }, (_, client) => loop(client)));
+  await Promise.all(Array.from({ length: CLIENTS * 4 }, (_, client) => loop(client)));
 }
 
-/** The crowd's work for twice as long as it will be measured: Node and the broker take that long to finish compiling. */
+/** Runs the load for twice as long as it will be measured: Node and the broker take that long to finish compiling. */
 export async function warmUp(work: Work, seconds: number): Promise<void> {
-  await measure(work, { clients: CROWD, seconds: seconds * 2 });
+  await measure(work, { clients: CLIENTS, seconds: seconds * 2 });
 }
 
-/** The crowd's throughput and a lone client's wait, after a warm-up. `settle` runs each time that the load stops. */
-export async function crowdThenAlone(
+/** Measures many clients' throughput and a lone client's wait, after a warm-up. `settle` runs each time that the load stops. */
+export async function throughputThenLatency(
   work: Work,
   seconds: number,
   settle?: () => Promise<number>,
 ): Promise<Speed & { behindS?: number }> {
   await warmUp(work, seconds);
   await settle?.();
-  const { perSecond } = await measure(work, { clients: CROWD, seconds });
+  const { perSecond } = await measure(work, { clients: CLIENTS, seconds });
   const behindS = await settle?.();
   const alone = await measure(work, { clients: 1, seconds: seconds / 2 });
   await settle?.();
   return { ...alone, perSecond, behindS };
 }
 
-/** Calls a second of a function that needs no waiting. It must return true. */
+/** Measures the calls a second of a function that needs no waiting. It must return true. */
 export function callsPerSecond(call: () => boolean, seconds: number): number {
   function spin(ms: number): number {
     const began = performance.now();

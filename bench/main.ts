@@ -8,6 +8,7 @@ import { cost } from "./cost.js";
 import { embedded, idle } from "./footprint.js";
 import { fillingWindow, growth, waiting } from "./growth.js";
 import { hookStart } from "./hook-start.js";
+import { hostile } from "./hostile.js";
 import { httpLimit } from "./limits/http.js";
 import { overKafka, twoReplicas } from "./over-kafka.js";
 import { type Figures, type Stack, startServers } from "./stack.js";
@@ -23,6 +24,7 @@ const SUITES: Record<string, Suite> = {
   hook: hookStart,
   replicas: twoReplicas,
   cost,
+  hostile,
   window: fillingWindow,
   waiting,
   growth,

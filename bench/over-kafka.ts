@@ -22,12 +22,11 @@ import {
   usageOf,
 } from "./stack.js";
 
-const RECORDS_A_SECOND = 10_000;
+const RECORDS_PER_SECOND = 10_000;
 const AGENTS = Array.from({ length: 16 }, (_, n) => `agent-${n}`);
 
-function proposed(n: number): BusRecord {
-  const agent = AGENTS[n % AGENTS.length] as string;
-  const data = payment(AMOUNTS.permitted);
+/** Signs a proposal as an agent on Kafka does. */
+export function proposedRecord(agent: string, data: { id: string }): BusRecord {
   const [topic, source, time] = ["action-proposed" as const, `agent:${agent}`, new Date().toISOString()];
   const event = { specversion: "1.0", id: data.id, source, type: eventType(topic), time, data };
   return signedRecord(keyOf("agent", agent), { topic, key: agent, value: Buffer.from(JSON.stringify(event)) });
@@ -37,7 +36,9 @@ function proposed(n: number): BusRecord {
 async function drain(env: ClusterEnv, readers: Served[], count: number, answered: number): Promise<number> {
   const settings = kafkaSettings(env) as KafkaSettings;
   const producer = new Producer(settings, settings.topicPrefix);
-  const records = Array.from({ length: count }, (_, n) => proposed(n));
+  const records = Array.from({ length: count }, (_, n) =>
+    proposedRecord(AGENTS[n % AGENTS.length] as string, payment(AMOUNTS.permitted)),
+  );
   const admin = new kafkajs.Kafka({ brokers: settings.brokers, logLevel: kafkajs.logLevel.NOTHING }).admin();
   await admin.connect();
   for (const { pid } of readers) process.kill(pid, "SIGSTOP");
@@ -60,7 +61,7 @@ async function backlogSpeed(
 ): Promise<{ perSecond: number; leastShare: number }> {
   const env = await provision(stack);
   const readers = await Promise.all(start(env));
-  const count = Math.ceil(stack.seconds * RECORDS_A_SECOND);
+  const count = Math.ceil(stack.seconds * RECORDS_PER_SECOND);
   const warmUp = Math.ceil(count / 2);
   await drain(env, readers, warmUp, 0);
   const before = readers.map((reader) => usageOf(reader).cpuS);

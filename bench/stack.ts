@@ -12,10 +12,10 @@ import { freePort, launch, type ServerProcess, urlAnswers } from "../test/suppor
 export const ESCBUS = join(import.meta.dirname, "../dist/cli/escbus.js");
 export const ESCBUS_SECRET = randomBytes(32).toString("hex");
 const CONFIG = join(import.meta.dirname, "escbus.yaml");
-const TICKS_A_SECOND = 100;
+const TICKS_PER_SECOND = 100;
 const keyring = new Keyring([ESCBUS_SECRET]);
 
-/** Node's flags for running a TypeScript file. */
+/** These flags make Node run a TypeScript file. */
 export const TYPESCRIPT = ["--import", import.meta.resolve("tsx")];
 
 export const run = promisify(execFile);
@@ -32,7 +32,7 @@ export function keyOf(role: KeyRole, name: string): string {
   return keyring.issue({ role, name });
 }
 
-/** What every suite is given. */
+/** Every suite is given this. */
 export interface Stack {
   brokers: string;
   postgresUrl: string;
@@ -41,7 +41,7 @@ export interface Stack {
   seconds: number;
 }
 
-/** One broker and one PostgreSQL, unless the tests' variables name them. */
+/** Starts one broker and one PostgreSQL, unless the tests' variables name them. */
 export async function startServers(): Promise<Pick<Stack, "brokers" | "postgresUrl"> & { stop(): Promise<unknown> }> {
   const { TEST_KAFKA_BROKERS: brokers, TEST_DATABASE_URL: url } = process.env;
   const [kafka, postgres] = await Promise.all([
@@ -57,7 +57,7 @@ export async function startServers(): Promise<Pick<Stack, "brokers" | "postgresU
 
 export type ClusterEnv = Record<"DATABASE_URL" | "KAFKA_BROKERS" | "KAFKA_TOPIC_PREFIX" | "ESCBUS_SECRET", string>;
 
-/** A new database and new topics. */
+/** Makes a new database and new topics. */
 export async function provision({ brokers, postgresUrl }: Stack): Promise<ClusterEnv> {
   const env = {
     ESCBUS_SECRET,
@@ -71,7 +71,7 @@ export async function provision({ brokers, postgresUrl }: Stack): Promise<Cluste
 
 export type Served = ServerProcess & { url: string };
 
-/** A Node program that takes `--port`, once its /readyz answers. */
+/** Starts a Node program that takes `--port`, and returns once its /readyz answers. */
 export async function listening(args: string[], env: NodeJS.ProcessEnv, folder: string): Promise<Served> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
@@ -86,17 +86,17 @@ export async function listening(args: string[], env: NodeJS.ProcessEnv, folder: 
   return Object.assign(server, { url });
 }
 
-/** `escbus serve` as it is shipped. BENCH_PROFILES names a folder for a CPU profile of each process. */
+/** Runs `escbus serve` as it is shipped. BENCH_PROFILES names a folder for a CPU profile of each process. */
 export function serve({ folder }: Stack, env: NodeJS.ProcessEnv, ...args: string[]): Promise<Served> {
   const profiles = process.env.BENCH_PROFILES;
   const flags = profiles ? ["--cpu-prof", `--cpu-prof-dir=${profiles}`] : [];
   return listening([...flags, ESCBUS, "serve", "--config", CONFIG, ...args], env, folder);
 }
 
-/** From /proc, so on Linux only. */
+/** This reads /proc, so it works only on Linux. */
 export function usageOf({ pid }: { pid: number }): { cpuS: number; residentMb: number; peakMb: number } {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
   const status = readFileSync(`/proc/${pid}/status`, "utf8");
   const mb = (field: string): number => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
-  return { cpuS: (Number(user) + Number(system)) / TICKS_A_SECOND, residentMb: mb("VmRSS"), peakMb: mb("VmHWM") };
+  return { cpuS: (Number(user) + Number(system)) / TICKS_PER_SECOND, residentMb: mb("VmRSS"), peakMb: mb("VmHWM") };
 }

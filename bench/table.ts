@@ -12,7 +12,7 @@ const NAMES: Record<string, string> = {
   "bus.100": "100 rules",
 };
 
-/** Our figure against the best of the others. A wait's target is a ceiling, and a rate's is a floor. */
+/** A target sets our figure against the best of the others. A wait's target is a ceiling, and a rate's is a floor. */
 type Target = [label: string, ours: string, others: string[], ratio: number];
 
 const ofPeers = (figure: string): string[] => [`dbos.${figure}`, `langgraph.${figure}`];
@@ -64,7 +64,7 @@ function targetRow(runs: Figures[], [label, ours, others, target]: Target): stri
   ];
 }
 
-/** Medians of the runs with their range, as Markdown: the ratios, the workloads, and every other figure. */
+/** Writes the medians of the runs with their range, as Markdown: the ratios, the workloads, and every other figure. */
 export function tables(runs: Figures[]): string {
   const figures = Object.keys(runs[0] ?? {});
   const cell = (figure: string): string => (figures.includes(figure) ? withRange(valuesOf(runs, figure)) : "");

@@ -1,4 +1,4 @@
-// The least that a durable, signed answer costs: Fastify, one row in a shared commit, and one Ed25519 signature.
+// This shows the least that a durable, signed answer costs: Fastify, one row in a shared commit, and one Ed25519 signature.
 import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
 import Fastify from "fastify";
 import pg from "pg";

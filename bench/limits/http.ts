@@ -4,10 +4,10 @@ import { createDatabase } from "../../test/support/servers/postgres.js";
 import { AMOUNTS, payment } from "../actions.js";
 import { Caller } from "../caller.js";
 import type { Workload } from "../fleet.js";
-import { crowdThenAlone } from "../load.js";
+import { throughputThenLatency } from "../load.js";
 import { type Figures, listening, named, type Stack, TYPESCRIPT } from "../stack.js";
 
-/** The requests of each workload that must be stored before they are answered. */
+/** This many requests of each workload must be stored before they are answered. */
 const WRITES: Record<Workload, number> = { verdict: 1, call: 3, approval: 4 };
 
 export async function httpLimit({ postgresUrl, folder, seconds }: Stack): Promise<Figures> {
@@ -16,7 +16,7 @@ export async function httpLimit({ postgresUrl, folder, seconds }: Stack): Promis
   const caller = new Caller(server.url);
   const figures: Figures = {};
   for (const [workload, writes] of Object.entries(WRITES)) {
-    const speed = await crowdThenAlone(async () => {
+    const speed = await throughputThenLatency(async () => {
       const body = payment(AMOUNTS.permitted);
       for (let n = 0; n < writes; n += 1)
         ok((await caller.send<{ signature: string }>("", "/", body)).signature, "The answer has no signature.");

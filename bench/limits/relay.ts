@@ -1,4 +1,4 @@
-// The least that judging from Kafka costs: plain kafkajs, storing a row and writing a record for each that it reads.
+// This shows the least that judging from Kafka costs: plain kafkajs, storing a row and writing a record for each that it reads.
 import { createServer } from "node:http";
 import kafkajs from "kafkajs";
 import pg from "pg";

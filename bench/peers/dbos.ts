@@ -1,12 +1,12 @@
 import { equal } from "node:assert/strict";
 import { DBOS } from "@dbos-inc/dbos-sdk";
 import type { Payment } from "../actions.js";
-import { needsApproval, report, till } from "./workloads.js";
+import { needsApproval, report, runCounter } from "./workloads.js";
 
 const pay = DBOS.registerWorkflow(
   async (asked: Payment): Promise<string> => {
     if (needsApproval(asked) && (await DBOS.recv("decision", 60)) !== "approve") return "refused";
-    await DBOS.runStep(async () => till.run(asked.id), { name: "send_money" });
+    await DBOS.runStep(async () => runCounter.run(asked.id), { name: "send_money" });
     return "paid";
   },
   { name: "pay" },

@@ -2,7 +2,7 @@ import { equal } from "node:assert/strict";
 import { Annotation, Command, END, interrupt, isInterrupted, START, StateGraph } from "@langchain/langgraph";
 import { PostgresSaver } from "@langchain/langgraph-checkpoint-postgres";
 import type { Payment } from "../actions.js";
-import { needsApproval, report, till } from "./workloads.js";
+import { needsApproval, report, runCounter } from "./workloads.js";
 
 const checkpointer = PostgresSaver.fromConnString(process.env.DATABASE_URL ?? "");
 await checkpointer.setup();
@@ -10,7 +10,7 @@ await checkpointer.setup();
 const graph = new StateGraph(Annotation.Root({ asked: Annotation<Payment>, result: Annotation<string> }))
   .addNode("pay", ({ asked }) => {
     if (needsApproval(asked) && interrupt(asked.action) !== "approve") return { result: "refused" };
-    till.run(asked.id);
+    runCounter.run(asked.id);
     return { result: "paid" };
   })
   .addEdge(START, "pay")

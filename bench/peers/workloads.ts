@@ -1,7 +1,7 @@
-import { AMOUNTS, type Payment, payment, Till } from "../actions.js";
-import { crowdThenAlone } from "../load.js";
+import { AMOUNTS, type Payment, payment, RunCounter } from "../actions.js";
+import { throughputThenLatency } from "../load.js";
 
-export const till = new Till();
+export const runCounter = new RunCounter();
 
 export function needsApproval({ action }: Payment): boolean {
   return action.arguments.amount > 100;
@@ -10,10 +10,10 @@ export function needsApproval({ action }: Payment): boolean {
 /** Prints a peer's figures as JSON. The first argument is the number of seconds. */
 export async function report(peer: Record<"call" | "approval", (asked: Payment) => Promise<void>>): Promise<void> {
   const speed = (act: (asked: Payment) => Promise<void>, amount: number): Promise<object> =>
-    crowdThenAlone(async () => {
+    throughputThenLatency(async () => {
       const asked = payment(amount);
       await act(asked);
-      till.confirm(asked.id);
+      runCounter.confirm(asked.id);
     }, Number(process.argv[2]));
   const call = await speed(peer.call, AMOUNTS.permitted);
   console.log(JSON.stringify({ call, approval: await speed(peer.approval, AMOUNTS.escalated) }));
