@@ -1,9 +1,9 @@
 /** After this much work, the event loop gets a turn to serve sockets and timers. */
 const SLICE_MS = 10;
 
-/** The waiting jobs of each caller. Callers are served in the map's order, and move to its end after each job. */
+/** Each caller has a queue of jobs. Callers are served in the map's order, and move to its end after each job. */
 const queues = new Map<string, (() => void)[]>();
-/** When each caller whose last job outlasted a slice has paused for as long as that job took. */
+/** A caller whose job outlasted a slice pauses until this time, which is as long again as the job took. */
 const pausedUntil = new Map<string, number>();
 let lastCaller: string | undefined;
 let spentMs = 0;

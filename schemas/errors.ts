@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** Every error code of the HTTP API, and its status. */
+/** This gives every error code of the HTTP API its status. */
 export const ERROR_STATUS = {
   invalid_request: 400,
   unauthenticated: 401,
@@ -31,7 +31,7 @@ export const ERROR_STATUS = {
 export type ErrorCode = keyof typeof ERROR_STATUS;
 export const ErrorCode = z.enum(Object.keys(ERROR_STATUS) as [ErrorCode, ...ErrorCode[]]);
 
-/** RFC 9457. */
+/** Errors are sent in the format of RFC 9457. */
 export const ProblemDocument = z.object({
   type: z.string(),
   title: z.string(),
@@ -41,7 +41,7 @@ export const ProblemDocument = z.object({
 });
 export type ProblemDocument = z.infer<typeof ProblemDocument>;
 
-/** A request that is refused, as a value: a batch has one result for each request, and some are refusals. */
+/** A refusal is returned and not thrown, because a batch has one result for each request and only some are refused. */
 export class Refusal {
   constructor(
     readonly code: ErrorCode,

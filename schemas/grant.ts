@@ -39,7 +39,7 @@ export const OutcomeBody = z.strictObject({
 });
 export type OutcomeBody = z.infer<typeof OutcomeBody>;
 
-/** What became of a grant. */
+/** This says what became of a grant. */
 export const GrantUse = z.object({
   grant_id: GrantId,
   status: z.enum(["unused", "redeemed", "revoked", "lapsed"]),

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 
-/** 128 bits of SHA-256 over the parts, as hex: the same cause always gives the same id. */
+/** Takes 128 bits of SHA-256 over the parts, as hex, so that the same cause always gives the same id. */
 export function derivedId(...parts: readonly (string | number)[]): string {
   return hash("sha256", JSON.stringify(parts)).slice(0, 32);
 }

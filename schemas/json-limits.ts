@@ -2,7 +2,7 @@ export const MAX_BODY_BYTES = 512 * 1024;
 export const MAX_DEPTH = 64;
 
 /**
- * Why parsed JSON can't be taken, if it can't. Call it before zod, which would recurse without bound
+ * Says why parsed JSON can't be taken, if it can't. Call it before zod, which would recurse without bound
  * and silently drop a `__proto__` key, so that the digest would miss an argument.
  */
 export function jsonFault(value: unknown, depth = 1): string | undefined {

@@ -32,7 +32,7 @@ export const Decision = z.object({
 });
 export type Decision = z.infer<typeof Decision>;
 
-/** A proposal as its agent sees it. */
+/** This is a proposal as its agent sees it. */
 export const ProposalState = z.object({
   id: z.string(),
   agent: z.string(),

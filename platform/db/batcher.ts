@@ -4,7 +4,7 @@ const MAX_BATCH_ITEMS = 256;
 const MAX_BATCH_BYTES = 4 * 1024 * 1024;
 const MAX_BYTES_PER_CALLER = 256 * 1024;
 
-/** Whose an item is, and about how many bytes it makes the database read or write. */
+/** A share says whose an item is, and about how many bytes it makes the database read or write. */
 export interface Share {
   caller: string;
   bytes: number;

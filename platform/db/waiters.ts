@@ -3,7 +3,7 @@ import type { Database } from "./database.js";
 
 const KEYS_PER_NOTIFICATION = 150;
 
-/** Requests that wait for a row to change, woken by whichever replica changes it. Keys are ids of at most 48 characters. */
+/** Holds requests that wait for a row to change, until whichever replica changes it wakes them. Keys are ids of at most 48 characters. */
 export class Waiters {
   readonly #db: Database;
   readonly #channel: string;
@@ -58,7 +58,7 @@ export class Waiters {
     this.#waiting.set(key, listeners.add(wake));
     try {
       for (;;) {
-        // Made before the read, so that a change during the read is not missed.
+        // The promise is made before the read, so that a change during the read is not missed.
         const woken = new Promise<void>((resolve) => {
           resume = resolve;
         });

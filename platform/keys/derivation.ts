@@ -1,6 +1,6 @@
 import { createHmac, hkdfSync, timingSafeEqual } from "node:crypto";
 
-/** A separate 32-byte key for each use of the secret, so that nothing made for one use is valid for another. */
+/** Derives a separate 32-byte key for each use of the secret, so that nothing made for one use is valid for another. */
 export function subkey(secret: string, use: string): Buffer {
   return Buffer.from(hkdfSync("sha256", secret, "escalation-bus", use, 32));
 }

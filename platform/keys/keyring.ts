@@ -38,13 +38,13 @@ export class Keyring {
     return known && sameText(key, known.key) ? known.principal : undefined;
   }
 
-  /** Who signed these bytes, if the signature is good and the key is not revoked. */
+  /** Says who signed these bytes, if the signature is good and the key is not revoked. */
   signerOf(keyId: string, signature: string, value: Buffer): Principal | undefined {
     const known = this.#live(keyId);
     return known && sameText(signature.toLowerCase(), hmacHex(known.key, value)) ? known.principal : undefined;
   }
 
-  /** Whether a key with this id would be accepted now. What was opened with a key, such as a session, ends with it. */
+  /** Says whether a key with this id would be accepted now. What was opened with a key, such as a session, ends with it. */
   accepts(keyId: string): boolean {
     return this.#live(keyId) !== undefined;
   }

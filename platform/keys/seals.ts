@@ -1,7 +1,7 @@
 import { hmacHex, sameText, subkey } from "./derivation.js";
 import type { Secrets } from "./secret.js";
 
-/** Values that leave the bus and must come back unchanged, such as cookies and links. They are signed, not hidden. */
+/** Seals values that leave the bus and must come back unchanged, such as cookies and links. They are signed, not hidden. */
 export class Seals {
   readonly #current: Buffer;
   readonly #accepted: Buffer[];
@@ -16,7 +16,7 @@ export class Seals {
     return `${payload}.${hmacHex(this.#current, `${purpose}.${payload}`)}`;
   }
 
-  /** The value, unless the token is forged, expired, or sealed for another purpose. */
+  /** Returns the value, unless the token is forged, expired, or sealed for another purpose. */
   open<Value>(purpose: string, token: string, now: Date): Value | undefined {
     const [payload = "", mac = "", ...rest] = token.split(".");
     if (rest.length > 0) return undefined;

@@ -12,7 +12,7 @@ export function secretPath(dataFolder: string): string {
   return join(dataFolder, "secret");
 }
 
-/** Written whole and then linked into place, so that two first starts agree and a crash leaves no half secret. */
+/** The file is written whole and then linked into place, so that two first starts agree and a crash leaves no half secret. */
 function makeSecret(dataFolder: string): void {
   mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
   writeFileSync(join(dataFolder, ".gitignore"), "*\n");

@@ -10,9 +10,9 @@ export interface SignInLink {
   id: string;
   role: "reviewer" | "operator" | "auditor";
   name: string;
-  /** The path to go on to. */
+  /** The browser goes on to this path. */
   next?: string;
-  /** The key that asked for the link, if one did. */
+  /** If a key asked for the link, this is its id. */
   keyId?: string;
 }
 

@@ -6,7 +6,7 @@ import type { Jwks } from "../../schemas/routes/platform.js";
 import { fingerprint, subkey } from "./derivation.js";
 import type { Secrets } from "./secret.js";
 
-/** RFC 8410: what precedes an Ed25519 seed in PKCS #8. */
+/** These bytes precede an Ed25519 seed in PKCS #8, by RFC 8410. */
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 const KEPT_GRANT_BYTES = 1024 * 1024;
 const GRANT_TYPE = "escbus-grant+jwt";
@@ -23,7 +23,7 @@ function keyPair(secret: string): KeyPair {
   return { kid: fingerprint(secret), privateKey, publicKey: createPublicKey(privateKey) };
 }
 
-/** A grant's `iat` and `exp`. JWT times are whole seconds, and rounding never shortens the time that was promised. */
+/** Gives a grant's `iat` and `exp`. JWT times are whole seconds, and rounding never shortens the time that was promised. */
 export function grantTimes(issuedAt: Date, ttlMs: number): { iat: number; exp: number } {
   return { iat: Math.floor(issuedAt.getTime() / 1000), exp: Math.ceil((issuedAt.getTime() + ttlMs) / 1000) };
 }
@@ -37,12 +37,12 @@ function header(type: string, { kid }: KeyPair): string {
 }
 
 /**
- * EdDSA JWTs that any JOSE library can verify. It calls node:crypto itself because WebCrypto, which jose uses, costs
+ * Signs EdDSA JWTs that any JOSE library can verify. It calls node:crypto itself because WebCrypto, which jose uses, costs
  * several times as much on the hot path. It never parses a header: only the exact ones that it writes are accepted.
  */
 export class Signer {
   readonly #current: KeyPair;
-  /** By the header of their grants. */
+  /** Each key pair is found by the header of its grants. */
   readonly #accepted: Map<string, KeyPair>;
   /** Verifying costs more than the rest of a redemption, and proves nothing new of a token that this process made. */
   readonly #issued = new LRUCache<string, true>({
@@ -66,7 +66,7 @@ export class Signer {
     return token;
   }
 
-  /** The claims of a grant that this bus signed. Expiry and use are the caller's to check. */
+  /** Returns the claims of a grant that this bus signed. Expiry and use are the caller's to check. */
   verifyGrant(token: string): GrantClaims | undefined {
     if (!this.#issued.delete(token) && !this.#isSigned(token)) return undefined;
     const [, payload = ""] = token.split(".");

@@ -9,7 +9,7 @@ import type { Verdict } from "../../schemas/verdict.js";
 import type { Candidate, Submission } from "./proposals/candidate.js";
 import type { WholeRecord } from "./proposals/record.js";
 
-/** One part of the gate that keeps state of its own. It implements only the steps that it needs. */
+/** A check is a part of the gate that keeps state of its own. It implements only the steps that it needs. */
 export interface Check {
   /** Declares the check's routes and background work. */
   start?(context: ServiceContext): void;
@@ -34,7 +34,7 @@ export interface Batch {
   candidates: readonly Candidate[];
 }
 
-/** A check's state for one batch. Proposals are decided one after another, and each sees what the earlier ones recorded. */
+/** This holds a check's state for one batch. Proposals are decided one after another, and each sees what the earlier ones recorded. */
 export interface LoadedCheck {
   /** A check that can turn a permit into an escalation must say here for which proposals it might. */
   mayEscalate?(candidate: Candidate): boolean;
@@ -49,16 +49,16 @@ export interface LoadedCheck {
 export interface Ruling {
   verdict: Verdict;
   duplicateOf?: string;
-  /** How often reviewers have already sent this matter back for evidence. */
+  /** Reviewers have already sent this action back for evidence this many times. */
   evidenceRounds: number;
 }
 
-/** A decision on a proposal, or the use or revocation of its grant. */
+/** An ending is a decision on a proposal, or the use or revocation of its grant. */
 export interface Ending {
-  /** The proposal's escalation id, which is derived, so that a permit has one too. */
+  /** This is the proposal's escalation id. It is derived, so a permit has one too. */
   id: string;
   event: BusEvent<"decision-recorded" | "grant-redeemed" | "grant-revoked">;
-  /** The proposal as it was before this event. It is not loaded for a redemption. */
+  /** This is the proposal as it was before this event. It is not loaded for a redemption. */
   record?: WholeRecord;
 }
 

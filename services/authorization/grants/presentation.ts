@@ -9,7 +9,7 @@ import type { Need } from "../../../schemas/reasons.js";
 import type { RedeemBody } from "../../../schemas/routes/authorization.js";
 import type { Verdict } from "../../../schemas/verdict.js";
 
-/** A genuine grant, shown with its own action by someone who may redeem it. */
+/** A presentation is a genuine grant, shown with its own action by someone who may redeem it. */
 export interface Presentation {
   claims: GrantClaims;
   principal: Principal;

@@ -1,10 +1,10 @@
 import type { GrantClaims, GrantUse } from "../../../schemas/grant.js";
 
-/** What authorization knows of one grant. A permit's grant that was revoked unused has no `claims`. */
+/** This is what authorization knows of one grant. A permit's grant that was revoked unused has no `claims`. */
 export interface GrantRecord extends GrantUse {
   claims?: Pick<GrantClaims, "sub" | "proposal_id" | "escalation_id" | "digest" | "basis" | "approvers">;
   owner?: string;
-  /** The id of the key that redeemed it, and the execution that it was redeemed for. */
+  /** These name the key that redeemed it, and the execution that it was redeemed for. */
   keyId?: string;
   attempt?: string;
   /** With no outcome by then, the outcome is unknown. */

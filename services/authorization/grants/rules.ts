@@ -13,9 +13,9 @@ export interface Change {
 
 export interface GrantContext {
   now: Date;
-  /** The digests whose last outcome is unknown. */
+  /** The last outcome of these digests is unknown. */
   unconfirmed: ReadonlySet<string>;
-  /** The time of the last restore from a backup. */
+  /** The last restore from a backup was at this time. */
   fence?: Date;
 }
 

@@ -9,14 +9,14 @@ export interface Subject {
   mandateId: string;
   run?: string;
   digest: string;
-  /** A digest of the action alone, which is the same whichever agent proposes it. */
+  /** This digest covers the action alone, so it is the same whichever agent proposes it. */
   action: string;
   verb: string;
-  /** A hash of the target. With no target, `action` stands in. */
+  /** This is a hash of the target. With no target, `action` stands in. */
   target?: string;
 }
 
-/** What the gate remembers of one escalation. Its events can arrive in any order, so each sets only its own fields. */
+/** An entry is what the gate remembers of one escalation. Its events can arrive in any order, so each sets only its own fields. */
 export interface Entry extends Subject {
   id: string;
   proposalId: string;
@@ -24,9 +24,9 @@ export interface Entry extends Subject {
   evidenceRounds: number;
   status: EscalationStatus;
   endedAt?: string;
-  /** The answer, if a reviewer picked one. */
+  /** A reviewer picked this answer. */
   option?: string;
-  /** The digest of the action that was decided, if a reviewer had narrowed it. */
+  /** If a reviewer narrowed the action, this is the digest of the narrower one. */
   narrowedDigest?: string;
   grantExpiresAt?: string;
   grantSpent?: boolean;

@@ -15,7 +15,7 @@ export function lookupOf(subject: Subject, shared: boolean): Lookup {
   };
 }
 
-/** The entries that still count for one batch, by key, with those that the batch itself has raised. */
+/** Holds the entries that still count for one batch, by key, with those that the batch itself has raised. */
 export class History {
   readonly raised: Entry[] = [];
   readonly #marked = new Map<string, Entry[]>();

@@ -8,7 +8,7 @@ import type { Reason } from "../../../schemas/reasons.js";
 import type { Operation, Verdict } from "../../../schemas/verdict.js";
 import type { Window, Windows } from "./windows.js";
 
-/** The limits of the clause that a proposal matched. */
+/** These are the limits of the clause that a proposal matched. */
 export interface ClauseLimits {
   /** Each limit has the windows in which the proposal counts: one for each counterparty, say. */
   limits: { limit: Limit; windows: Window[] }[];

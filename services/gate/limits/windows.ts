@@ -27,7 +27,7 @@ export interface Reservation {
   anyEnding: boolean;
 }
 
-/** The sliding windows of one batch, as each proposal in turn finds them. */
+/** Holds the sliding windows of one batch, as each proposal in turn finds them. */
 export class Windows {
   readonly totals: readonly Total[];
   readonly reservations: Reservation[] = [];

@@ -13,17 +13,17 @@ export interface Submission {
   agent: string;
   proposal: Proposal;
   traceparent?: string;
-  /** The event that brought it. A proposal that came over HTTP has none. */
+  /** A proposal from the bus has the event that brought it, and one that came over HTTP has none. */
   event?: BusEvent<"action-proposed">;
 }
 
-/** A proposal that the mandate has judged, and that the checks have yet to. From here on its secrets are masked. */
+/** The mandate has judged a candidate, and the checks have yet to. From here on its secrets are masked. */
 export interface Candidate extends Submission {
   id: string;
   digest: string;
-  /** A digest of the whole proposal, which tells a repeat from a conflict. */
+  /** This digest of the whole proposal tells a repeat from a conflict. */
   content: string;
-  /** The proposal as it will be stored. */
+  /** The proposal is stored as this text. */
   json: string;
   facts?: Facts;
   policy: Policy;
