@@ -1,9 +1,11 @@
 import {
   type CelEnv,
+  type CelList,
   CelScalar,
   type CelValue,
   celEnv,
   celFunc,
+  celList,
   celMethod,
   isCelList,
   isCelMap,
@@ -65,10 +67,22 @@ export function regex(pattern: string): RE2JS {
 
 const { BOOL, DYN, STRING } = CelScalar;
 
+const accumulated = new WeakMap<CelList, CelValue[]>();
+
+/** The library's `+` nests its lists, which makes reading the result of `map` or `filter` take quadratic time. */
+function appended(accumulator: CelList, more: CelList): CelList {
+  const items = accumulated.get(accumulator) ?? [...accumulator];
+  items.push(...more);
+  const list = celList(items);
+  accumulated.set(list, items);
+  return list;
+}
+
 export const CEL_ENVIRONMENT: CelEnv = celEnv({
   funcs: [
     ...strings.filter(({ name }) => STRING_METHODS.includes(name)),
     celFunc("@operand", [DYN], DYN, payFor),
+    celFunc("@append", [listType(DYN), listType(DYN)], listType(DYN), appended),
     celFunc("@turn", [DYN], DYN, (goOn) => {
       spend(STEPS_PER_TURN);
       return goOn;
@@ -133,6 +147,9 @@ export function addMeters(expr: Expr, accumulator?: string): void {
   const call = exprKind.value;
   const isFree = ({ exprKind: kind }: Expr): boolean =>
     kind.case === "constExpr" || (kind.case === "identExpr" && kind.value.name === accumulator);
+  const [left, right] = call.args;
+  const isAccumulator = left?.exprKind.case === "identExpr" && isFree(left);
+  if (call.function === "_+_" && isAccumulator && right?.exprKind.case === "listExpr") call.function = "@append";
   call.args = call.args.map((operand) => (isFree(operand) ? operand : through("@operand", operand)));
   if (call.target) call.target = through("@operand", call.target);
 }

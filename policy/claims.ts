@@ -10,6 +10,9 @@ import { triggered } from "./triggers.js";
 export type RegisteredSource = Source & { superseded: boolean };
 export type FindSource = (sourceId: string, version: string) => RegisteredSource | undefined;
 
+/** Each quote costs one search through its source. */
+const MAX_SEARCHED_CHARACTERS = 16_000_000;
+
 type Requirement = Clause["requires_evidence"];
 type Problem = NonNullable<CheckedCitation["problem"]>;
 
@@ -20,6 +23,18 @@ export function checkClaims(
   findSource: FindSource,
   now: Date,
 ): CheckedClaim[] {
+  const searched = claims
+    .flatMap(({ sources = [] }) => sources)
+    .reduce(
+      (sum, { source_id, version, quote }) => sum + (quote ? (findSource(source_id, version)?.text.length ?? 0) : 0),
+      0,
+    );
+  if (searched > MAX_SEARCHED_CHARACTERS) {
+    throw new Denial(
+      "invalid_request",
+      `Checking these quotes means searching more than ${MAX_SEARCHED_CHARACTERS} characters of sources. Send fewer quotes.`,
+    );
+  }
   const finders = new Map<string, ReturnType<typeof passageFinder>>();
   const check = (citation: Citation): CheckedCitation => {
     const source = findSource(citation.source_id, citation.version);

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
-import { domainToASCII } from "node:url";
 import Big from "big.js";
 import type { Clause } from "../schemas/config.js";
 import { compileExpression, type Expression } from "./cel.js";
-import { anyAddressGlob, anyGlob } from "./glob.js";
+import { possiblyListed, surelyListed } from "./counterparty.js";
+import { anyGlob } from "./glob.js";
 import type { Reading } from "./operation.js";
-import { parsedUrl, possiblyUnder, surelyUnder } from "./target.js";
+import { onHost, possiblyUnder, surelyUnder, type TargetTest } from "./targets/target.js";
 
 type Test = (reading: Reading) => boolean;
 type Money = NonNullable<Clause["match"]["max_amount"]>;
@@ -26,8 +26,8 @@ export function compileClause(source: Clause, position: number): CompiledClause 
     max_amount && amountTest(max_amount),
     kind && (({ operation }: Reading) => kind.includes(operation.kind)),
     verb && verbTest(verb),
-    target_prefix && prefixTest(target_prefix, permits),
-    host && hostTest(host),
+    target_prefix && targetTest(target_prefix.map(permits ? surelyUnder : possiblyUnder)),
+    host && targetTest([onHost(host, permits)]),
     counterparty && (permits ? everyCounterparty : anyCounterparty)(counterparty),
     command && (permits ? everyCommand : anyCommand)(command.map(commandWords)),
   ].filter((test) => test !== undefined);
@@ -49,30 +49,18 @@ function amountTest({ value, currency }: Money): Test {
   return ({ operation, amount }) => operation.amount?.currency === currency && amount?.lte(ceiling) === true;
 }
 
-function prefixTest(prefixes: readonly string[], permits: boolean): Test {
-  const tests = prefixes.map(permits ? surelyUnder : possiblyUnder);
-  return ({ operation: { kind, target } }) => target !== undefined && tests.some((test) => test(kind, target));
-}
-
-function hostTest(hosts: readonly string[]): Test {
-  const matches = anyGlob(hosts.map((host) => (domainToASCII(host) || host).replace(/\.$/, "")));
-  return ({ operation: { target } }) => {
-    const url = target === undefined ? undefined : parsedUrl(target);
-    return url !== undefined && matches(url.hostname);
-  };
+function targetTest(tests: readonly TargetTest[]): Test {
+  return ({ target }) => target !== undefined && tests.some((test) => test(target));
 }
 
 function everyCounterparty(patterns: readonly string[]): Test {
-  const matches = anyAddressGlob(patterns);
+  const matches = surelyListed(patterns);
   return ({ operation: { counterparty } }) => counterparty !== undefined && [counterparty].flat().every(matches);
 }
 
-/** Also finds an address in other capitals, or inside `Eve <eve@example.com>, sam@example.com`. */
 function anyCounterparty(patterns: readonly string[]): Test {
-  const matches = anyAddressGlob(patterns.map((pattern) => pattern.toLowerCase()));
-  const holdsMatch = (party: string): boolean =>
-    matches(party) || matches(party.replace(/\s/g, "")) || (party.match(/[^\s,;<>]+/g) ?? []).some(matches);
-  return ({ operation }) => [operation.counterparty ?? []].flat().some((party) => holdsMatch(party.toLowerCase()));
+  const matches = possiblyListed(patterns);
+  return ({ addresses }) => addresses?.some(matches) === true;
 }
 
 export function commandWords(command: string): string[] {

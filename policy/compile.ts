@@ -1,16 +1,20 @@
-import { type Config, type Mandate, MandateBody } from "../schemas/config.js";
-import { jsonFault } from "../schemas/json-limits.js";
+import type { Config, Mandate, Route } from "../schemas/config.js";
 import type { MandateRef } from "../schemas/verdict.js";
 import { type Catalogue, compileCatalogue } from "./catalogue.js";
-import { clauseProblems } from "./checks/mandates.js";
-import { parseShape } from "./checks/shape.js";
+import { compileExpression, type Expression } from "./cel.js";
+import { anyVerb } from "./clause.js";
 import { ClauseIndex } from "./clause-index.js";
 import { digestOf } from "./digest.js";
-import { GlobTable } from "./glob.js";
+import { anyGlob, GlobTable, type TextTest } from "./glob.js";
+import { readInlineMandate } from "./inline-mandate.js";
 import { People } from "./people.js";
-import { type CompiledRoute, compileRoute } from "./routes.js";
 
-const MAX_INLINE_MANDATE_CHARACTERS = 32_768;
+export interface CompiledRoute {
+  source: Route;
+  agents?: TextTest;
+  verbs?: TextTest;
+  when?: Expression;
+}
 
 export interface CompiledMandate {
   ref: MandateRef;
@@ -54,29 +58,19 @@ export function mandateFor(policy: Policy, agent: string): CompiledMandate | und
 
 /** The policy with one mandate, from an untrusted caller, in place of all its own. */
 export function withInlineMandate(policy: Policy, mandate: unknown): Policy {
-  const read = readInline(mandate, policy.catalogue);
+  const read = readInlineMandate(mandate, policy.catalogue.kinds);
   if (typeof read === "string") return { ...policy, ...compileMandates([], policy.catalogue), malformed: read };
   return { ...policy, ...compileMandates([{ ...read, agents: ["*"] }], policy.catalogue) };
 }
 
-const InlineMandate = MandateBody.extend({ agents: MandateBody.shape.requires_human });
-
-function readInline(input: unknown, { kinds }: Catalogue): MandateBody | string {
-  const fault = jsonFault(input);
-  if (fault) return fault;
-  if ((JSON.stringify(input) ?? "").length > MAX_INLINE_MANDATE_CHARACTERS) {
-    return `It is longer than ${MAX_INLINE_MANDATE_CHARACTERS} characters. Put it in the configuration.`;
-  }
-  const { data, problems } = parseShape(InlineMandate, input, "the mandate");
-  if (data?.clauses.some(({ match }) => match.when !== undefined)) {
-    return 'An inline mandate can have no "when". Put it in the configuration.';
-  }
-  const found = data ? clauseProblems(data, kinds) : problems;
-  if (data && found.length === 0) return data;
-  return found
-    .slice(0, 3)
-    .map(({ message }) => message)
-    .join(" ");
+function compileRoute(source: Route): CompiledRoute {
+  const { agents, verb, when } = source.match ?? {};
+  return {
+    source,
+    agents: agents && anyGlob(agents),
+    verbs: verb && anyVerb(verb),
+    when: when === undefined ? undefined : compileExpression(when),
+  };
 }
 
 function compileMandates(

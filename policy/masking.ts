@@ -4,6 +4,7 @@ import type { Policy } from "./compile.js";
 
 const MASK = "[secret]";
 const MAX_SEARCHED_SECRETS = 64;
+const SEARCHED_CHARACTERS = 200;
 const MAX_GROWTH_CHARACTERS = 200;
 
 /** The fields in which an agent writes freely, and the most that each may hold. */
@@ -27,7 +28,7 @@ export function maskSecrets(policy: Policy, proposal: Proposal): Proposal {
   const names = policy.catalogue.tools.closest(action.tool)?.source.secret;
   if (!names) return proposal;
   const secrets = Object.entries(action.arguments).filter(([name, value]) => names.includes(name) && value !== null);
-  const texts = [...new Set(secrets.flatMap(([, value]) => textsIn(value)))].sort((a, b) => b.length - a.length);
+  const texts = textsIn(secrets.map(([, value]) => value)).sort((a, b) => b.length - a.length);
   const masks = Object.fromEntries(secrets.map(([name]) => [name, MASK]));
   return {
     ...(maskProse({ ...proposal, action: undefined }, "", texts) as Proposal),
@@ -35,9 +36,16 @@ export function maskSecrets(policy: Policy, proposal: Proposal): Proposal {
   };
 }
 
-function textsIn(value: unknown): string[] {
-  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(textsIn);
-  return (typeof value === "string" && value.trim()) || typeof value === "number" ? [String(value)] : [];
+/** Stops at one more text than can be searched for, because all prose is then masked whole. */
+function textsIn(secrets: unknown[]): string[] {
+  const texts = new Set<string>();
+  const collect = (value: unknown): void => {
+    if (texts.size > MAX_SEARCHED_SECRETS) return;
+    if (typeof value === "object" && value !== null) Object.values(value).forEach(collect);
+    else if ((typeof value === "string" && value.trim()) || typeof value === "number") texts.add(String(value));
+  };
+  collect(secrets);
+  return [...texts];
 }
 
 function maskProse(value: unknown, field: string, secrets: readonly string[]): unknown {
@@ -49,16 +57,21 @@ function maskProse(value: unknown, field: string, secrets: readonly string[]): u
   if (typeof value !== "string" || limit === undefined) return value;
   if (secrets.length > MAX_SEARCHED_SECRETS) return MASK;
   // The mask can be longer than the secret, and the event must still fit its schema and its topic.
-  return shortened(withoutSecrets(value, secrets), Math.min(limit, value.length + MAX_GROWTH_CHARACTERS));
+  return withoutSecrets(value, secrets, Math.min(limit, value.length + MAX_GROWTH_CHARACTERS));
 }
 
-function withoutSecrets(text: string, secrets: readonly string[]): string {
-  const at = secrets.findIndex((secret) => text.includes(secret));
-  const secret = secrets[at];
-  if (secret === undefined) return text;
-  const shorter = secrets.slice(at + 1);
-  return text
-    .split(secret)
-    .map((piece) => withoutSecrets(piece, shorter))
-    .join(MASK);
+/** The longest secret goes first, so that a shorter one inside it leaves none of it showing. */
+function withoutSecrets(text: string, secrets: readonly string[], maxCharacters: number): string {
+  const shownPieces = Math.ceil(maxCharacters / MASK.length) + 2;
+  let pieces = [text];
+  for (const secret of secrets) {
+    const start = secret.slice(0, SEARCHED_CHARACTERS);
+    const at = text.indexOf(start);
+    if (at < 0) continue;
+    // Searching for a long secret in text that repeats its start takes quadratic time.
+    if (start !== secret && text.includes(start, at + 1)) return MASK;
+    if (!pieces.some((piece) => piece.includes(secret))) continue;
+    pieces = pieces.flatMap((piece) => (piece.includes(secret) ? piece.split(secret) : piece)).slice(0, shownPieces);
+  }
+  return shortened(pieces.join(MASK), maxCharacters);
 }

@@ -5,18 +5,25 @@ import type { Operation } from "../schemas/verdict.js";
 import { invalidAmount, sumOf } from "./amount.js";
 import type { CompiledTool } from "./catalogue.js";
 import type { Expression, Variables } from "./cel.js";
+import { possibleAddresses } from "./counterparty.js";
 import { Denial } from "./denial.js";
 import { readShellLine, type ShellLine } from "./shell.js";
-import { hasParentSegment, normalTarget } from "./target.js";
+import { hasParentSegment } from "./targets/spelling.js";
+import { Target, type TargetType, targetTypeOf } from "./targets/target.js";
 
 const MAX_TARGET_CHARACTERS = 4096;
 const MAX_COUNTERPARTY_CHARACTERS = 320;
 const MAX_COUNTERPARTIES = 256;
+const MAX_ADDRESSES = 4096;
+const MAX_AMOUNTS = 10_000;
 
 /** An operation, with the parsed forms that clauses compare. */
 export interface Reading {
   operation: Operation;
   amount?: Big;
+  target?: Target;
+  /** Every address that the counterparties may hold. */
+  addresses?: string[];
   shell?: ShellLine;
 }
 
@@ -27,10 +34,10 @@ export function readToolCall(tool: CompiledTool, call: ToolCall, variables: Vari
   if (amounts.length > 0) {
     setAmount(reading, amounts, typeof tool.currency === "string" ? tool.currency : read(tool.currency, "currency"));
   }
-  setTarget(reading.operation, read(tool.target, "target"), call.cwd);
+  setTarget(reading, targetTypeOf(tool.source), read(tool.target, "target"), call.cwd);
   if (tool.counterparties.length > 0) {
     const values = tool.counterparties.map((expression) => read(expression, "counterparty"));
-    setCounterparty(reading.operation, Array.isArray(tool.source.counterparty) ? values.flat() : values[0]);
+    setCounterparty(reading, Array.isArray(tool.source.counterparty) ? values.flat() : values[0]);
   }
   const line = read(tool.shell, "shell line");
   if (typeof line === "string") reading.shell = readShellLine(line);
@@ -44,8 +51,8 @@ export function readDeclared({ kind, verb, target, counterparty, amount }: Decla
   if (hasParentSegment(boundedText(target, "target", MAX_TARGET_CHARACTERS))) {
     throw unreadable("target", 'has a ".." segment');
   }
-  setTarget(reading.operation, target);
-  setCounterparty(reading.operation, counterparty);
+  setTarget(reading, targetTypeOf({ kind }), target);
+  setCounterparty(reading, counterparty);
   return reading;
 }
 
@@ -64,28 +71,30 @@ function plainValue(value: unknown): unknown {
 }
 
 function setAmount(reading: Reading, values: readonly unknown[], currency: unknown): void {
+  if (values.length > MAX_AMOUNTS) throw unreadable("amount", `lists more than ${MAX_AMOUNTS} values`);
   reading.amount = sumOf(values);
   const value = reading.amount.toFixed();
   reading.operation.amount =
     currency === undefined ? { value } : { value, currency: boundedText(currency, "currency", 16) };
 }
 
-function setTarget(operation: Operation, value: unknown, cwd?: string): void {
+function setTarget(reading: Reading, type: TargetType, value: unknown, cwd?: string): void {
   if (value === undefined || value === "") return;
-  const target = normalTarget(operation.kind, boundedText(value, "target", MAX_TARGET_CHARACTERS), cwd);
-  operation.target = boundedText(target, "target", MAX_TARGET_CHARACTERS);
+  reading.target = new Target(type, boundedText(value, "target", MAX_TARGET_CHARACTERS), cwd);
+  reading.operation.target = boundedText(reading.target.normal, "target", MAX_TARGET_CHARACTERS);
 }
 
-function setCounterparty(operation: Operation, value: unknown): void {
+function setCounterparty(reading: Reading, value: unknown): void {
   if (value === undefined) return;
-  const text = (party: unknown): string => boundedText(party, "counterparty", MAX_COUNTERPARTY_CHARACTERS);
-  if (!Array.isArray(value)) {
-    operation.counterparty = text(value);
-    return;
+  const given = Array.isArray(value) ? value.flat().filter((party) => party !== undefined && party !== null) : [value];
+  if (given.length === 0) return;
+  if (given.length > MAX_COUNTERPARTIES) throw unreadable("counterparty", `lists more than ${MAX_COUNTERPARTIES}`);
+  const parties = given.map((party) => boundedText(party, "counterparty", MAX_COUNTERPARTY_CHARACTERS));
+  if (parties.join(" ").split(/[\s,;<>]+/, MAX_ADDRESSES + 1).length > MAX_ADDRESSES) {
+    throw unreadable("counterparty", `holds more than ${MAX_ADDRESSES} words`);
   }
-  const parties = value.flat().filter((party) => party !== undefined && party !== null);
-  if (parties.length > MAX_COUNTERPARTIES) throw unreadable("counterparty", `lists more than ${MAX_COUNTERPARTIES}`);
-  if (parties.length > 0) operation.counterparty = parties.map(text);
+  reading.operation.counterparty = Array.isArray(value) ? parties : parties[0];
+  reading.addresses = possibleAddresses(parties);
 }
 
 function boundedText(value: unknown, field: string, maxCharacters: number): string {

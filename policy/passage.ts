@@ -2,8 +2,12 @@ import { shortened } from "../schemas/visible.js";
 
 const MAX_PASSAGE_CHARACTERS = 600;
 
+// Searching for a long quote in repetitive text takes quadratic time, so only its start is searched for.
+const SEARCHED_CHARACTERS = 200;
+const MAX_FALSE_STARTS = 100;
+
 function singleSpaced(text: string): string {
-  return text.replace(/\s+/g, " ");
+  return text.replace(/\s{2,}|[^\S ]/g, " ");
 }
 
 /** Finds quotes in one registered text, forgiving only white space, and gives the text around each as it was registered. */
@@ -14,9 +18,20 @@ export function passageFinder(text: string): (quote: string) => string | undefin
     gaps.reduce((result, { at, dropped }) => (at < result ? result + dropped : result), offset);
   return (quote) => {
     const wanted = singleSpaced(quote).trim();
-    const found = searched.indexOf(wanted);
-    return found < 0 ? undefined : around(text, registeredOffset(found), registeredOffset(found + wanted.length));
+    const found = positionOf(wanted, searched);
+    if (found === undefined) return undefined;
+    return around(text, registeredOffset(found), registeredOffset(found + wanted.length));
   };
+}
+
+function positionOf(quote: string, text: string): number | undefined {
+  const start = quote.slice(0, SEARCHED_CHARACTERS);
+  let at = text.indexOf(start);
+  for (let tries = 0; at >= 0 && tries <= MAX_FALSE_STARTS; tries++) {
+    if (text.slice(at, at + quote.length) === quote) return at;
+    at = text.indexOf(start, at + 1);
+  }
+  return undefined;
 }
 
 function around(text: string, start: number, end: number): string {

@@ -1,21 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import Big from "big.js";
 import type { Route } from "../schemas/config.js";
 import type { JsonObject } from "../schemas/primitives.js";
 import type { Action } from "../schemas/proposal.js";
 import type { Need, Reason } from "../schemas/reasons.js";
 import type { Operation } from "../schemas/verdict.js";
-import { compileExpression, type Expression } from "./cel.js";
-import { anyVerb } from "./clause.js";
-import type { Policy } from "./compile.js";
+import type { CompiledRoute, Policy } from "./compile.js";
 import { actionVariables, conditionResult, conditionVariables } from "./condition.js";
-import { anyGlob, type TextTest } from "./glob.js";
-
-export interface CompiledRoute {
-  source: Route;
-  agents?: TextTest;
-  verbs?: TextTest;
-  when?: Expression;
-}
 
 export interface RoutingRequest {
   agent: string;
@@ -27,16 +18,6 @@ export interface RoutingRequest {
 
 /** A route that may or may not apply is added and matching goes on, so doubt never takes a review away. */
 type Fit = "yes" | "no" | "unsure";
-
-export function compileRoute(source: Route): CompiledRoute {
-  const { agents, verb, when } = source.match ?? {};
-  return {
-    source,
-    agents: agents && anyGlob(agents),
-    verbs: verb && anyVerb(verb),
-    when: when === undefined ? undefined : compileExpression(when),
-  };
-}
 
 /** The reviews that an escalation needs: one for each distinct need and route. */
 export function chooseRoutes(policy: Policy, request: RoutingRequest): { need: Need; route: Route }[] {
@@ -64,24 +45,37 @@ function actionFit(policy: Policy, { source, agents, verbs, when }: CompiledRout
   if (agents && !agents(agent)) return "no";
   if (kind && !(operation && kind.includes(operation.kind))) return "no";
   if (verbs && !(operation && verbs(operation.verb))) return "no";
-  const fit = min_amount ? amountFit(policy, min_amount, request) : "yes";
+  const fit = min_amount ? amountFit(policy, source, min_amount, request) : "yes";
   if (fit === "no" || !when) return fit;
   const result = conditionResult(when, conditionVariables(actionVariables(action, facts), agent, operation));
   if (result === false) return "no";
   return result === true ? fit : "unsure";
 }
 
-/** Leaving the amount out, or naming a currency that no route prices, must not be a way round the stricter route. */
+/** Leaving the amount out, or choosing another currency, must not avoid the stricter route. */
 function amountFit(
-  { catalogue, routes }: Policy,
+  { catalogue, config: { routes } }: Policy,
+  route: Route,
   least: { value: string | number; currency: string },
   { action, operation }: RoutingRequest,
 ): Fit {
   const amount = operation?.amount;
   if (!amount) return action && "tool" in action && catalogue.tools.closest(action.tool)?.amount ? "unsure" : "no";
-  if (amount.currency === least.currency) return new Big(amount.value).gte(least.value) ? "yes" : "no";
-  const isPriced = routes.some(
-    ({ source }) => amount.currency && source.match?.min_amount?.currency === amount.currency,
+  const reaches = (threshold: string | number = 0): boolean => new Big(amount.value).gte(threshold);
+  if (amount.currency === least.currency) return reaches(least.value) ? "yes" : "no";
+  const currencyOf = ({ match }: Route): string | undefined => match?.min_amount?.currency;
+  const twin = routes.find(
+    (other) => amount.currency && currencyOf(other) === amount.currency && isSameRule(route, other),
   );
-  return isPriced ? "no" : "unsure";
+  if (!twin) return "unsure";
+  // The review is left to the twin only if no route between the two can take the call first.
+  const between = routes.slice(routes.indexOf(route) + 1, routes.indexOf(twin));
+  const mayBeTaken = between.some((other) => (currencyOf(other) ?? amount.currency) === amount.currency);
+  return mayBeTaken && reaches(twin.match?.min_amount?.value) ? "unsure" : "no";
+}
+
+/** Two routes that differ only in `id` and `min_amount` are one rule, with a threshold for each currency. */
+function isSameRule(one: Route, other: Route): boolean {
+  const rule = (route: Route): object => ({ ...route, id: "", match: { ...route.match, min_amount: undefined } });
+  return isDeepStrictEqual(rule(one), rule(other));
 }

@@ -1,12 +1,8 @@
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type WordPart } from "unbash";
 import { Denial } from "./denial.js";
+import { assertCheapToParse, tooComplex } from "./shell-limits.js";
 
-const MAX_SHELL_CHARACTERS = 32_768;
 const MAX_SHELL_COMMANDS = 256;
-
-// The parser reads the rest of the line again for each of these, and again for each level of nesting.
-const OPENERS = /[$<>]\(|\$[{[]|<</g;
-const MAX_OPENERS = 128;
 const MAX_SYNTAX_DEPTH = 48;
 
 export interface ShellLine {
@@ -44,27 +40,21 @@ const PLAIN_SYNTAX: ReadonlySet<string> = new Set<SyntaxNode["type"]>([
 ]);
 
 export function readShellLine(source: string): ShellLine {
-  if (source.length > MAX_SHELL_CHARACTERS) throw tooLong(`${MAX_SHELL_CHARACTERS} characters`);
+  assertCheapToParse(source);
   // A shell drops a NUL or stops at it, so it would run other words than the ones read here.
   if (source.includes("\0")) throw new Denial("invalid_request", "The shell line holds a NUL character. Remove it.");
-  if ((source.match(OPENERS)?.length ?? 0) > MAX_OPENERS)
-    throw tooLong(`${MAX_OPENERS} substitutions and here-documents`);
   const line: ShellLine = { commands: [], plain: true };
   const visit = (node: SyntaxNode, depth: number): void => {
-    if (depth > MAX_SYNTAX_DEPTH) throw tooLong(`${MAX_SYNTAX_DEPTH} levels of syntax`);
+    if (depth > MAX_SYNTAX_DEPTH) throw tooComplex(`${MAX_SYNTAX_DEPTH} levels of syntax`);
     if (node.type === "DoubleQuoted" && quotedHereDocument(node) !== undefined) return;
     if (!isPlain(node)) line.plain = false;
     if (node.type === "Command" && node.name && line.commands.push(wordsOf(node)) > MAX_SHELL_COMMANDS) {
-      throw tooLong(`${MAX_SHELL_COMMANDS} commands`);
+      throw tooComplex(`${MAX_SHELL_COMMANDS} commands`);
     }
     forEachChild(node, (child) => visit(child, depth + 1));
   };
   visit(parse(source), 1);
   return line;
-}
-
-function tooLong(limit: string): Denial {
-  return new Denial("invalid_request", `The shell line has more than ${limit}. Split it into shorter calls.`);
 }
 
 function isPlain(node: SyntaxNode): boolean {

@@ -8,13 +8,18 @@ const Absence = z.strictObject({
   stand_in: Name.optional().describe("The reviewer who is asked in their place."),
 });
 
-export const Reviewer = z.strictObject({
+/** A reviewer's address on each built-in channel, under the channel's name. */
+export const Addresses = z.object({
   email: z.email("must be an email address").optional().describe("Where their mail goes."),
   slack: z
     .string()
     .regex(/^[UW][A-Z0-9]+$/, "must be a Slack member id such as U01ABCDEF")
     .optional()
     .describe("Their Slack member id."),
+});
+
+export const Reviewer = z.strictObject({
+  ...Addresses.shape,
   teams: z.array(Name).optional().describe("Teams that a tier can name as team:NAME."),
   away: Absence.optional().describe("They are not asked until then."),
 });

@@ -35,6 +35,10 @@ export const Tool = z.strictObject({
     examples: [...BUILT_IN_KINDS],
   }),
   target: Cel.optional().describe("CEL for what the call acts on, such as args.order_id."),
+  target_type: z
+    .enum(["path", "url", "name"])
+    .optional()
+    .describe("What the target is. By default it is a path for the kind file, and a URL for the kind network."),
   counterparty: z
     .union([Cel, z.array(Cel)], "must be a CEL expression or a list of them")
     .optional()

@@ -2,9 +2,9 @@
 # Claude Code on your own machine. It reads, and edits this project, freely. It asks you about the rest.
 tools:
   Bash: { kind: process, shell: args.command }
-  Read: { kind: file, target: args.file_path }
-  Glob: { kind: file, target: args.path }
-  Grep: { kind: file, target: args.path }
+  Read: { kind: read, target: args.file_path, target_type: path } # a read is never held by a pending edit
+  Glob: { kind: read, target: args.path, target_type: path }
+  Grep: { kind: read, target: args.path, target_type: path }
   Write: { kind: file, target: args.file_path }
   "*Edit": { kind: file, target: "has(args.notebook_path) ? args.notebook_path : args.file_path" }
   WebFetch: { kind: network, target: args.url }
@@ -21,7 +21,8 @@ mandates:
       - id: own-controls
         effect: deny
         match:
-          { kind: [file], target_prefix: [.escbus, escbus.yaml, .claude/settings.json, .claude/settings.local.json] }
+          kind: [read, file]
+          target_prefix: [.escbus, escbus.yaml, .claude/settings.json, .claude/settings.local.json]
         note: The approval system's files are not yours to read or change.
       - id: own-controls-by-shell
         effect: deny
@@ -51,7 +52,7 @@ mandates:
       # Ways to reach a secret, or to run code, that look like plain reading or editing.
       - id: sensitive-files
         effect: escalate
-        match: { kind: [file], target_prefix: [.git, .claude, .mcp.json, .env, .ssh, .aws, .config, /proc] }
+        match: { kind: [read, file], target_prefix: [.git, .claude, .mcp.json, .env, .ssh, .aws, .config, /proc] }
       - id: sensitive-files-by-shell # also any wildcard that could match a hidden name
         effect: escalate
         match:

@@ -6,6 +6,7 @@ tools: # how to read each call. A tool that isn't here is denied
   send_money:
     kind: transaction
     target: args.recipient
+    target_type: name # or path, or url
     counterparty: args.recipient
     amount: args.amount
     currency: EUR

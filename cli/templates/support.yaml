@@ -3,17 +3,18 @@
 tools: # how to read each call. A tool that isn't here is denied
   "get_*": { kind: read }
   "search_*": { kind: read }
-  reply_to_customer: { kind: message, target: args.ticket_id }
-  update_address: { kind: record, target: args.customer_id }
+  reply_to_customer: { kind: message, target: args.ticket_id, target_type: name }
+  update_address: { kind: record, target: args.customer_id, target_type: name }
   refund_order:
     kind: transaction
     target: args.order_id
+    target_type: name # or path, or url
     amount: args.amount
     currency: USD
     irreversible: true
     consequence: The money goes back to the customer.
     narrowable: { amount: lower } # a reviewer may approve less
-  delete_account: { kind: administrative, target: args.customer_id }
+  delete_account: { kind: administrative, target: args.customer_id, target_type: name }
 
 mandates:
   - mandate_id: support

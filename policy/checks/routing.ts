@@ -1,4 +1,5 @@
 import type { Route } from "../../schemas/config.js";
+import { Addresses } from "../../schemas/config-routing.js";
 import { anyVerb } from "../clause.js";
 import { OPERATION_FIELDS } from "../condition.js";
 import { quoted } from "../denial.js";
@@ -9,7 +10,7 @@ import { CONDITION_VARIABLES, expressionProblems } from "./expressions.js";
 import { globProblems, kindProblems } from "./mandates.js";
 import { type Path, type Problem, repeatedIds, suggestion, under } from "./problem.js";
 
-const BUILT_IN_CHANNELS = ["email", "slack"];
+const BUILT_IN_CHANNELS = Object.keys(Addresses.shape);
 
 export function peopleProblems(draft: Draft): Problem[] {
   const problems = [

@@ -1,9 +1,12 @@
 import Big from "big.js";
 import type { Clause } from "../../schemas/config.js";
 import { anyVerb, commandWords, startsWithWords } from "../clause.js";
+import { surelyListed } from "../counterparty.js";
 import { quoted } from "../denial.js";
-import { anyAddressGlob, anyGlob, type TextTest } from "../glob.js";
-import { normalTarget, parsedUrl, surelyUnder } from "../target.js";
+import { anyGlob, type TextTest } from "../glob.js";
+import { isWindowsPath } from "../targets/path.js";
+import { surelyUnder, Target } from "../targets/target.js";
+import { parsedUrl } from "../targets/url.js";
 import type { Problem } from "./problem.js";
 
 type Match = Clause["match"];
@@ -44,14 +47,14 @@ function coverTest({
     ["verb", verb && anyVerb(verb)],
     ["kind", kind && anyGlob(kind)],
     ["host", host && anyGlob(host)],
-    ["counterparty", counterparty && anyAddressGlob(counterparty)],
+    ["counterparty", counterparty && surelyListed(counterparty)],
     ["command", command && commandCover(command)],
   ] as const;
   const prefixes = target_prefix?.map(surelyUnder);
   return (later) =>
     lists.every(([field, covers]) => !covers || later[field]?.every(covers)) &&
     (!prefixes ||
-      later.target_prefix?.every((prefix) => prefixes.some((isUnder) => isUnder(...asTarget(prefix)))) === true) &&
+      later.target_prefix?.every((prefix) => prefixes.some((isUnder) => isUnder(asTarget(prefix)))) === true) &&
     (!max_amount ||
       (later.max_amount?.currency === max_amount.currency && new Big(later.max_amount.value).lte(max_amount.value)));
 }
@@ -60,7 +63,7 @@ function commandCover(commands: readonly string[]): TextTest {
   return (later) => commands.some((command) => startsWithWords(commandWords(later), commandWords(command)));
 }
 
-function asTarget(prefix: string): [kind: string, target: string] {
-  const kind = parsedUrl(prefix) ? "network" : prefix.startsWith("/") ? "file" : "record";
-  return [kind, normalTarget(kind, prefix)];
+function asTarget(prefix: string): Target {
+  if (parsedUrl(prefix)) return new Target("url", prefix);
+  return new Target(prefix.startsWith("/") || isWindowsPath(prefix) ? "path" : "name", prefix);
 }

@@ -3,6 +3,7 @@ import { type CompiledMandate, mandateFor, type Policy } from "../compile.js";
 import { coveredTools, limitCurrency } from "../coverage.js";
 import { quoted } from "../denial.js";
 import { isGlob } from "../glob.js";
+import { prefixWarnings } from "./prefixes.js";
 import { type Problem, suggestion, under } from "./problem.js";
 import { shadowedClauses } from "./shadowing.js";
 
@@ -31,7 +32,11 @@ function mandateWarnings(policy: Policy, mandate: CompiledMandate, now: Date): P
     const message = `${quoted(pattern)} gets the earlier mandate ${quoted(taker.ref.id)}. Move this one above it.`;
     warnings.push({ path: ["agents", index], message });
   });
-  warnings.push(...clauses.flatMap((clause, index) => under(["clauses", index], mixedCurrencies(policy, clause))));
+  warnings.push(
+    ...clauses.flatMap((clause, index) =>
+      under(["clauses", index], [...mixedCurrencies(policy, clause), ...prefixWarnings(policy, clause)]),
+    ),
+  );
   if (mandate.acceptsDeclared) return warnings;
   return [
     ...warnings,

@@ -202,6 +202,23 @@ it.each([
   expect(warnings.map(({ message }) => message)).toEqual([expect.stringContaining(sentence)]);
 });
 
+it.each([
+  ["deny", "~/vault", "", ["Add the absolute path too"]],
+  ["escalate", "%APPDATA%/keys", "", ["Add the absolute path too"]],
+  ["permit", "$HOME/work", ", target_type: path", ["only calls that spell it the same way"]],
+  ["permit", "/app", "", ['Give that tool "target_type: path"']],
+  ["permit", "/home/$USER", ", target_type: path", ["permits nothing"]],
+  ["permit", "/app", ", target_type: path", []],
+  ["deny", "~vip", ", target_type: name", []],
+])("warns as needed of a %s on the prefix %s%s", async (effect, prefix, type, sentences) => {
+  const text = CONFIG.replace("secret: [password]", `target: args.path${type}`).replace(
+    LAST,
+    `{ id: last, effect: ${effect}, match: { verb: [login], target_prefix: ["${prefix}"] }`,
+  );
+  const warnings = configWarnings(await load(text), NOW);
+  expect(warnings.map(({ message }) => message)).toEqual(sentences.map((each) => expect.stringContaining(each)));
+});
+
 describe("the reference", () => {
   const page = (name) => readFileSync(join(ROOT, "docs/reference", name), "utf8");
   const fieldsIn = (schema) =>

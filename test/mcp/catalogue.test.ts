@@ -24,9 +24,9 @@ async function validDraft(...server) {
 it("drafts the filesystem server's tools, and permits none of them on its word", async () => {
   const { tools } = parse(await validDraft(FILESYSTEM, cwd));
   expect([tools.read_text_file, tools.write_file, tools.create_directory]).toEqual([
-    { kind: "read", target: "args.path" },
-    { kind: "file", target: "args.path", irreversible: true },
-    { kind: "file", target: "args.path" },
+    { kind: "read", target: "args.path", target_type: "path" },
+    { kind: "file", target: "args.path", target_type: "path", irreversible: true },
+    { kind: "file", target: "args.path", target_type: "path" },
   ]);
   const names = Object.keys(tools);
   const input = names.map((tool) => JSON.stringify({ tool, arguments: { path: "/a" } })).join("\n");

@@ -83,6 +83,20 @@ describe("counterparties", () => {
     expect(outcome([permit({ counterparty: ["*@example.com"] })], call("mail", args))).toBe(expected);
   });
 
+  it.each([
+    ["*@corp.example", "Bo@Corp.Example", "permit"],
+    ["bo@CORP.example", "bo@corp.EXAMPLE", "permit"],
+    ["bo@corp.example", "Bo@corp.example", "escalate"],
+    ["@bo", "@Bo", "escalate"],
+    ["acct_1a", "acct_1A", "escalate"],
+  ])("ignores case only in the domain, for a permit on %s and %s: %s", (pattern, to, expected) => {
+    expect(outcome([permit({ counterparty: [pattern] })], call("mail", { to }))).toBe(expected);
+  });
+
+  it.each(["x@bücher.test.", "x@xn--bcher-kva.test", "x@BÜCHER。test"])("finds a denied domain in %s", (to) => {
+    expect(outcome([deny({ counterparty: ["*@bücher.test"] })], call("mail", { to }))).toBe("deny");
+  });
+
   it.each([[["a@example.com", "x@other.test"]], ["X@OTHER.test"], ["a@example.com, Eve <x@other.test>"]])(
     "finds a denied address in %j",
     (to) => {

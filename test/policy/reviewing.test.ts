@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { notNarrower } from "../../policy/narrowing.js";
 import {
@@ -64,6 +65,55 @@ describe("routes", () => {
     [call("mail"), ["rest"]],
   ])("gives no way round a large-amount route by %j", (action, expected) => {
     expect(chosen([large("EUR"), large("USD")], action)).toEqual(expected.map((id) => `permission:${id}`));
+  });
+
+  const million = call("wire", { amount: 1_000_000, currency: "USD" });
+  const from = (value, currency) => ({ value, currency });
+
+  it.each([
+    ["another tool", route("other", { verb: ["refund"], min_amount: from(50, "USD") })],
+    ["another need", route("other", { need: ["evidence"], min_amount: from(50, "USD") })],
+    ["another quorum", route("other", { min_amount: from(5_000_000, "USD") }, { quorum: 2 })],
+  ])("keeps a large amount's review when a route for %s names its currency", (_, other) => {
+    expect(chosen([large("EUR"), other], million)).toEqual(["permission:large-EUR", "permission:rest"]);
+  });
+
+  it("leaves a currency to the same rule's own threshold, unless another route would take the call first", () => {
+    expect(chosen([large("EUR"), large("USD")], million)).toEqual(["permission:large-USD"]);
+    expect(chosen([large("EUR"), route("wires", { verb: ["wire"] }), large("USD")], million)).toEqual([
+      "permission:large-EUR",
+      "permission:wires",
+    ]);
+  });
+
+  it("loses no review when someone else's route is added that doesn't match the call", () => {
+    const one = fc.constantFrom;
+    const money = fc.record({ value: one(0, 50, 10_000), currency: one("EUR", "USD", "GBP") });
+    const match = fc.record(
+      {
+        verb: one(["wire"], ["refund"]),
+        need: one(["permission"], ["evidence"]),
+        agents: one(["a-*"], ["b"]),
+        when: one("true", "false", "args.absent"),
+        min_amount: money,
+      },
+      { requiredKeys: [] },
+    );
+    const fits = ({ verb, need, agents, when, min_amount }, { value, currency }) =>
+      ![verb?.[0], need?.[0], agents?.[0], when].some((each) =>
+        ["refund", "evidence", "b", "false", "args.absent"].includes(each),
+      ) &&
+      (!min_amount || (min_amount.currency === currency && value >= min_amount.value));
+    fc.assert(
+      fc.property(fc.array(match, { maxLength: 5 }), match, fc.nat(5), money, (matches, added, at, amount) => {
+        fc.pre(!fits(added, amount));
+        const action = call("wire", { amount: amount.value, currency: amount.currency });
+        const routes = matches.map((each, i) => route(`r${i}`, each));
+        const extra = route("added", added, { tiers: [{ reviewers: ["lee"], wait: "1h" }] });
+        expect(chosen(routes.toSpliced(at, 0, extra), action)).toEqual(expect.arrayContaining(chosen(routes, action)));
+      }),
+      { seed: 20_260_601, numRuns: 600 },
+    );
   });
 });
 

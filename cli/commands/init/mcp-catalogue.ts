@@ -9,6 +9,7 @@ const ANSWER_TIMEOUT_MS = 60_000;
 /** Narrower than what a catalogue takes: a `*` in a name would make its entry cover other tools. */
 const PLAIN_NAME = /^(?!__proto__$)[\w./:-]{1,128}$/;
 const PATH_ARGUMENTS = ["path", "file_path", "filePath", "destination"];
+const URL_ARGUMENTS = ["url"];
 const SECRET_ARGUMENT = /(password|passphrase|secret|api_?key|(access|auth)_?token)$/i;
 
 const HEADER = `# A draft, made from what an MCP server says of its own tools. The server may be wrong, or lie:
@@ -42,12 +43,14 @@ function entryOf({ annotations = {}, inputSchema }: McpTool): Tool {
   const properties = Object.entries(inputSchema.properties ?? {});
   const texts = properties.flatMap(([name, schema]) => (Object(schema).type === "string" ? [name] : []));
   const path = PATH_ARGUMENTS.find((name) => texts.includes(name));
+  const url = URL_ARGUMENTS.find((name) => texts.includes(name));
   const secret = texts.filter((name) => PLAIN_NAME.test(name) && SECRET_ARGUMENT.test(name));
   const reads = annotations.readOnlyHint === true;
   const writes = path ? "file" : "record";
   return {
     kind: reads ? "read" : writes,
-    ...(path && { target: `args.${path}` }),
+    ...(url && { target: `args.${url}`, target_type: "url" }),
+    ...(path && { target: `args.${path}`, target_type: "path" }),
     // MCP's own default: a tool is destructive unless it says otherwise.
     ...(!reads && annotations.destructiveHint !== false && { irreversible: true }),
     ...(secret.length > 0 && { secret }),
