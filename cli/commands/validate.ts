@@ -27,12 +27,12 @@ async function validate({ config, json }: { config: string; json?: boolean }): P
   console.log(`${config} is valid: ${contents(policy)}.`);
 }
 
-function contents({ config: { tools, mandates, reviewers, routes } }: Policy): string {
+function contents({ config: { tools, mandates, routes }, people }: Policy): string {
   return [
     counted(Object.keys(tools).length, "tool"),
     counted(mandates.length, "mandate"),
     counted(mandates.flatMap(({ clauses }) => clauses).length, "clause"),
-    counted(Object.keys(reviewers).length, "reviewer"),
+    counted(people.names().length, "reviewer"),
     counted(routes.length, "route"),
   ].join(", ");
 }

@@ -11,8 +11,14 @@ const MAX_POSSIBLE_HOSTS = 8;
 
 /** The URL as a browser reads it, without its user and password. */
 export function parsedUrl(text: string): URL | undefined {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url?.hostname) return undefined;
+  let url: URL;
+  try {
+    url = new URL(text);
+  } catch {
+    // URL.canParse is not used, because in Node 20 it starts to refuse hosts such as "ü" once it has been optimized.
+    return undefined;
+  }
+  if (!url.hostname) return undefined;
   url.username = "";
   url.password = "";
   url.hostname = url.hostname.toLowerCase().replace(/\.$/, "");
@@ -36,10 +42,12 @@ export function possibleUrls(text: string): URL[] | undefined {
   const [, scheme, authority = "", rest] = LOOSE_URL.exec(text.replace(/\p{Cc}/gu, "").trim()) ?? [];
   // Tools such as curl supply a missing scheme.
   const readings = text.includes("://") ? [text] : [text, `http://${text}`, `https://${text}`];
-  if (scheme && (text.includes("://") || parsedUrl(text))) {
+  if (scheme && (text.includes("://") || /^(https?|wss?|ftp)$/i.test(scheme))) {
     const hosts = folded(percentDecoded(authority)).split(/[@\\\s;,{}/?#]+/);
     if (hosts.length > MAX_POSSIBLE_HOSTS || authority.length > MAX_AUTHORITY_CHARACTERS) return undefined;
-    readings.push(...hosts.flatMap((host) => (host ? `${scheme}://${host}${rest}` : [])));
+    // Python finds a host even when the port after it is malformed.
+    const withValidPorts = hosts.map((host) => host.replace(/^([^[:]*):(?!\d{1,5}$).*/, "$1"));
+    readings.push(...withValidPorts.flatMap((host) => (host ? `${scheme}://${host}${rest}` : [])));
   }
   return readings.flatMap((reading) => parsedUrl(reading) ?? []);
 }

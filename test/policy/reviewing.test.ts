@@ -1,14 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { notNarrower } from "../../policy/narrowing.js";
-import {
-  isReviewer,
-  namedReviewers,
-  notifierReviewers,
-  ownerOf,
-  presentReviewers,
-  teamsOf,
-} from "../../policy/people.js";
 import { chooseRoutes } from "../../policy/routes.js";
 import { call, NOW, policyWith, route, verdictOn } from "./builders.js";
 
@@ -119,7 +111,7 @@ describe("routes", () => {
 
 describe("people", () => {
   const away = (stand_in, until = "2026-07-01") => ({ away: { until, stand_in } });
-  const policy = policyWith([], {
+  const { people } = policyWith([], {
     agents: { "a-*": { owner: "dana" }, "a-2": { owner: "lee" }, "a-3": { suspended: true } },
     reviewers: {
       dana: { teams: ["money"] },
@@ -133,7 +125,7 @@ describe("people", () => {
   });
 
   it("finds an agent's owner, by its own entry first", () => {
-    expect(["a-1", "a-2", "a-3", "b"].map((agent) => ownerOf(policy, agent))).toEqual([
+    expect(["a-1", "a-2", "a-3", "b"].map((agent) => people.ownerOf(agent))).toEqual([
       "dana",
       "lee",
       "dana",
@@ -142,18 +134,18 @@ describe("people", () => {
   });
 
   it("expands teams and the owner, once each", () => {
-    expect(namedReviewers(policy, ["lee", "team:money", "owner", "gone"], "sam")).toEqual(["lee", "dana", "sam"]);
-    expect(namedReviewers(policy, ["owner"])).toEqual([]);
-    expect(teamsOf(policy)).toEqual({ money: ["dana", "lee"], constructor: ["lee"] });
-    expect(notifierReviewers(policy, "pager")).toEqual(["dana", "lee"]);
+    expect(people.named(["lee", "team:money", "owner", "gone"], "sam")).toEqual(["lee", "dana", "sam"]);
+    expect(people.named(["owner"])).toEqual([]);
+    expect(people.teams()).toEqual({ money: ["dana", "lee"], constructor: ["lee"] });
+    expect(people.servedBy("pager")).toEqual(["dana", "lee"]);
   });
 
   it("follows stand-ins, and drops those who stand in for each other", () => {
-    expect(presentReviewers(policy, ["lee", "kim", "jo", "dana"], NOW)).toEqual(["dana", "jo"]);
+    expect(people.present(["lee", "kim", "jo", "dana"], NOW)).toEqual(["dana", "jo"]);
   });
 
   it("takes no inherited name for a reviewer or a notifier", () => {
-    expect([isReviewer(policy, "constructor"), notifierReviewers(policy, "constructor")]).toEqual([false, []]);
+    expect([people.has("constructor"), people.servedBy("constructor")]).toEqual([false, []]);
   });
 });
 

@@ -217,6 +217,7 @@ describe.each([{ kind: "network" }, { kind: "read" }])("a URL, for %j", (tool) =
   it.each([
     ["other.example", "https://docs.example\\@other.example/"],
     ["other.example", "https://other.example\\@docs.example/"],
+    ["other.example", "https://docs.example\\@other.example:x/"],
     ["fass.example", "https://faß.example/"],
     ["127.0.0.1", "https://0x7f.1/"],
   ])("meets a deny on %s as %s", (host, url) => {
