@@ -14,7 +14,7 @@ export type CallRow =
 /** One line can hold a whole run of calls. */
 const MAX_LINE_BYTES = 16 * MAX_BODY_BYTES;
 
-/** The calls of a JSON Lines file, or of standard input for `-`. A bad row is an item too, and the rest follow it. */
+/** Yields the calls of a JSON Lines file, or of standard input for `-`. A bad row is an item too, and the rest follow it. */
 export async function* readCalls(file: string, onBytes?: (count: number) => void): AsyncIterable<CallRow> {
   let line = 0;
   for await (const bytes of linesOf(file, onBytes)) {
@@ -95,7 +95,7 @@ function bareCall({ tool, arguments: args, cwd }: JsonObject): Omit<Proposal, "i
   return data ? { action: data } : problems.map(({ message }) => message).join(" ");
 }
 
-/** Fields that an export or a test file writes beside a proposal. */
+/** An export or a test file writes these fields beside a proposal. */
 const BESIDE_A_PROPOSAL = ["agent", "facts", "expect", "name"];
 
 function wholeProposal(row: JsonObject): Omit<Proposal, "id"> | string {

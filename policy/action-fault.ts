@@ -5,7 +5,7 @@ import { Denial, quoted } from "./denial.js";
 
 type Fault = "number" | "text" | "depth";
 
-/** A value that the gate, the reviewer and the executor might each read differently. */
+/** Finds a value that the gate, the reviewer and the executor might each read differently. */
 export function actionFault(action: Action): Denial | undefined {
   const fault = faultIn(action, 1);
   if (!fault) return undefined;

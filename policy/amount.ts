@@ -3,7 +3,7 @@ import { Denial } from "./denial.js";
 
 const DECIMAL = /^\d{1,30}(\.\d{1,30})?$/;
 
-/** The exact value of a number or a decimal string that is not negative and has at most 30 digits on each side of the point. */
+/** Returns the exact value of a number or a decimal string that is not negative and has at most 30 digits on each side of the point. */
 export function exactAmount(value: unknown): Big | undefined {
   if (typeof value === "number") {
     if (!Number.isFinite(value) || value < 0) return undefined;

@@ -18,7 +18,7 @@ export interface Catalogue {
   version: string;
   kinds: ReadonlySet<string>;
   tools: GlobTable<CompiledTool>;
-  /** Takes lower case, as a clause's `verb` does, so that `SEND_MONEY` can't be declared in place of `send_money`. */
+  /** It takes a lower-case name, as a clause's `verb` does, so that `SEND_MONEY` can't be declared in place of `send_money`. */
   hasVerb: TextTest;
 }
 
@@ -41,7 +41,7 @@ export function compileCatalogue({ tools, kinds }: Config): Catalogue {
   });
   const entries = Object.entries(tools);
   return {
-    // A list, because the order of globs matters and a canonical object has none.
+    // The tools are hashed as a list, because the order of globs matters and a canonical object has none.
     version: digestOf({ tools: entries, kinds }),
     kinds: new Set([...BUILT_IN_KINDS, ...kinds]),
     tools: new GlobTable(entries.map(([name, tool]) => [name, compileTool(tool)])),

@@ -17,9 +17,9 @@ import { RE2JS } from "@bufbuild/re2";
 
 export type Expr = NonNullable<ReturnType<typeof parse>["expr"]>;
 
-// The library has no cost limit, so expressions are rewritten to pay for their work as they go.
+// The library has no cost limit, so expressions are rewritten to count their work as they run.
 const BUDGET_STEPS = 100_000;
-const STEPS_PER_TURN = 40;
+const STEPS_PER_ITERATION = 40;
 const CHARACTERS_PER_STEP = 50;
 const REGEX_CHARACTERS_PER_STEP = 2;
 const COMPARISONS_PER_STEP = 1000;
@@ -41,17 +41,17 @@ export function budgetIsSpent(): boolean {
   return stepsLeft < 0;
 }
 
-const OVERSPENT = new Error("over budget");
+const OVER_BUDGET = new Error("over budget");
 
 function spend(steps: number): void {
   stepsLeft -= steps;
-  if (stepsLeft < 0) throw OVERSPENT;
+  if (stepsLeft < 0) throw OVER_BUDGET;
 }
 
-function payFor(value: CelValue): CelValue {
+function chargeForSize(value: CelValue): CelValue {
   spend(typeof value === "string" ? 1 + value.length / CHARACTERS_PER_STEP : 1);
-  if (isCelList(value)) for (const item of value) payFor(item);
-  else if (isCelMap(value)) for (const item of value.values()) payFor(item);
+  if (isCelList(value)) for (const item of value) chargeForSize(item);
+  else if (isCelMap(value)) for (const item of value.values()) chargeForSize(item);
   return value;
 }
 
@@ -81,11 +81,11 @@ function appended(accumulator: CelList, more: CelList): CelList {
 export const CEL_ENVIRONMENT: CelEnv = celEnv({
   funcs: [
     ...strings.filter(({ name }) => STRING_METHODS.includes(name)),
-    celFunc("@operand", [DYN], DYN, payFor),
+    celFunc("@operand", [DYN], DYN, chargeForSize),
     celFunc("@append", [listType(DYN), listType(DYN)], listType(DYN), appended),
-    celFunc("@turn", [DYN], DYN, (goOn) => {
-      spend(STEPS_PER_TURN);
-      return goOn;
+    celFunc("@turn", [DYN], DYN, (continues) => {
+      spend(STEPS_PER_ITERATION);
+      return continues;
     }),
     // A search for one long argument in another can compare every pair of their characters.
     celMethod("contains", STRING, [STRING], BOOL, function (part) {
@@ -125,21 +125,21 @@ export function childrenOf({ exprKind }: Expr): Expr[] {
   }
 }
 
-function through(meter: string, operand: Expr): Expr {
+function wrapInCall(meter: string, operand: Expr): Expr {
   return {
     ...operand,
     exprKind: { case: "callExpr", value: { $typeName: "cel.expr.Expr.Call", function: meter, args: [operand] } },
   };
 }
 
-/** Rewrites loops to pay for each turn and for the size of what they work on. Outside a loop, work is linear in the proposal. */
+/** Rewrites loops to count each iteration and the size of its operands. Outside a loop, work is linear in the proposal. */
 export function addMeters(expr: Expr, accumulator?: string): void {
   const { exprKind } = expr;
   if (exprKind.case === "comprehensionExpr") {
     const loop = exprKind.value;
     for (const child of childrenOf(expr)) addMeters(child, child === loop.loopStep ? loop.accuVar : accumulator);
-    if (loop.loopCondition) loop.loopCondition = through("@turn", loop.loopCondition);
-    if (loop.iterRange && accumulator) loop.iterRange = through("@operand", loop.iterRange);
+    if (loop.loopCondition) loop.loopCondition = wrapInCall("@turn", loop.loopCondition);
+    if (loop.iterRange && accumulator) loop.iterRange = wrapInCall("@operand", loop.iterRange);
     return;
   }
   for (const child of childrenOf(expr)) addMeters(child, accumulator);
@@ -150,6 +150,6 @@ export function addMeters(expr: Expr, accumulator?: string): void {
   const [left, right] = call.args;
   const isAccumulator = left?.exprKind.case === "identExpr" && isFree(left);
   if (call.function === "_+_" && isAccumulator && right?.exprKind.case === "listExpr") call.function = "@append";
-  call.args = call.args.map((operand) => (isFree(operand) ? operand : through("@operand", operand)));
-  if (call.target) call.target = through("@operand", call.target);
+  call.args = call.args.map((operand) => (isFree(operand) ? operand : wrapInCall("@operand", operand)));
+  if (call.target) call.target = wrapInCall("@operand", call.target);
 }

@@ -5,7 +5,7 @@ export function literalText(expr: Expr | undefined): string | undefined {
   return constant?.case === "stringValue" ? constant.value : undefined;
 }
 
-/** Each value that an expression reads from its variables: `args.to["city"]` gives `["args", "to", "city"]`. */
+/** Lists each value that an expression reads from its variables: `args.to["city"]` gives `["args", "to", "city"]`. */
 export function pathsRead(expr: Expr): string[][] {
   const path = pathOf(expr);
   if (path) return [path];

@@ -7,7 +7,7 @@ export type Variables = Record<string, CelInput>;
 
 export interface Expression {
   run(variables: Variables): CelResult;
-  /** Whether it names an argument or a fact that isn't there, which tells an unset field from a failure. */
+  /** Tells whether it names an argument or a fact that isn't there, which separates an unset field from a failure. */
   lacksInput(variables: Variables): boolean;
 }
 
@@ -37,7 +37,7 @@ function isAbsent(variables: Variables, [variable = "", ...fields]: readonly str
   return value === undefined;
 }
 
-/** JSON as CEL sees it: with no null fields, and with Maps, because a key such as `constructor` breaks an object. */
+/** Converts JSON for CEL. Null fields are dropped, and objects become Maps because a key such as `constructor` breaks an object. */
 export function celObject(object: JsonObject = {}): Map<string, CelInput> {
   const map = new Map<string, CelInput>();
   for (const key of Object.keys(object)) {

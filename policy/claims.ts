@@ -16,7 +16,7 @@ const MAX_SEARCHED_CHARACTERS = 16_000_000;
 type Requirement = Clause["requires_evidence"];
 type Problem = NonNullable<CheckedCitation["problem"]>;
 
-/** Each claim with its sources' own passages, and its status lowered where they don't bear it out. It throws for an unknown source. */
+/** Adds the sources' passages to each claim, and lowers its status if they don't hold its quotes. It throws for an unknown source. */
 export function checkClaims(
   claims: readonly Claim[],
   requirement: Requirement,
@@ -41,7 +41,7 @@ export function checkClaims(
     if (!source) {
       throw new Denial(
         "unknown_source",
-        `${named(citation)} is not registered. Cite only sources that were retrieved.`,
+        `${citationName(citation)} is not registered. Cite only sources that were retrieved.`,
       );
     }
     const key = `${citation.source_id}\n${citation.version}`;
@@ -62,7 +62,7 @@ export function checkClaims(
   });
 }
 
-function named({ source_id, version }: Citation): string {
+function citationName({ source_id, version }: Citation): string {
   return `Version ${quoted(version)} of the source ${quoted(source_id)}`;
 }
 
@@ -81,8 +81,8 @@ function problemOf(
   return hasAuthority && (!sources || anyGlob(sources)(source.source_id)) ? undefined : "not_accepted";
 }
 
-/** One of these spoils a claim, however good its other citations are. */
-const SPOILERS: Partial<Record<Problem, string>> = {
+/** One of these problems lowers a claim, however good its other citations are. */
+const DISQUALIFYING_PROBLEMS: Partial<Record<Problem, string>> = {
   quote_not_found: "does not hold the quote",
   superseded: "has been superseded",
   not_yet_effective: "is not yet in effect",
@@ -90,8 +90,8 @@ const SPOILERS: Partial<Record<Problem, string>> = {
 
 function whyLowered(citations: readonly CheckedCitation[]): string | undefined {
   for (const citation of citations) {
-    const spoiler = citation.problem && SPOILERS[citation.problem];
-    if (spoiler) return `${named(citation)} ${spoiler}.`;
+    const phrase = citation.problem && DISQUALIFYING_PROBLEMS[citation.problem];
+    if (phrase) return `${citationName(citation)} ${phrase}.`;
   }
   if (citations.some(({ problem }) => !problem)) return undefined;
   return citations.some(({ problem }) => problem === "not_accepted")

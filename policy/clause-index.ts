@@ -3,8 +3,8 @@ import type { Operation } from "../schemas/verdict.js";
 import { type CompiledClause, compileClause } from "./clause.js";
 import { isGlob } from "./glob.js";
 
-/** Clauses in the order written, each beside the highest `max_amount` so far, so a search can skip those that are too low. */
-class Shelf {
+/** Keeps clauses in the order written, with the highest `max_amount` so far, so that a search can skip those that are too low. */
+class ClauseList {
   readonly clauses: CompiledClause[] = [];
   readonly #highestCeilings: number[] = [];
 
@@ -15,7 +15,7 @@ class Shelf {
   }
 
   /** Doubles are enough here: rounding never reverses an order, and the clause itself compares exactly. */
-  firstReaching(amount: number): number {
+  firstAllowing(amount: number): number {
     let low = 0;
     for (let high = this.clauses.length; low < high; ) {
       const middle = (low + high) >>> 1;
@@ -26,18 +26,18 @@ class Shelf {
   }
 }
 
-/** A mandate's clauses, filed by verb or kind so that an action meets only those that could match it. */
+/** Indexes a mandate's clauses by verb or kind, so that an action is compared only with those that could match it. */
 export class ClauseIndex {
-  readonly #byVerb = new Map<string, Shelf>();
-  readonly #byKind = new Map<string, Shelf>();
-  readonly #general = new Shelf();
+  readonly #byVerb = new Map<string, ClauseList>();
+  readonly #byKind = new Map<string, ClauseList>();
+  readonly #general = new ClauseList();
 
   constructor(clauses: readonly Clause[]) {
     for (const clause of clauses.map(compileClause)) {
       const { verb, kind } = clause.source.match;
       const verbs = verb?.map((name) => name.toLowerCase());
-      if (verbs && !verbs.some(isGlob)) file(this.#byVerb, verbs, clause);
-      else if (kind) file(this.#byKind, kind, clause);
+      if (verbs && !verbs.some(isGlob)) addUnderKeys(this.#byVerb, verbs, clause);
+      else if (kind) addUnderKeys(this.#byKind, kind, clause);
       else this.#general.add(clause);
     }
   }
@@ -46,8 +46,8 @@ export class ClauseIndex {
   first({ verb, kind, amount }: Operation, matches: (clause: CompiledClause) => boolean): CompiledClause | undefined {
     const size = amount ? Number(amount.value) : Number.POSITIVE_INFINITY;
     const cursors = [this.#byVerb.get(verb.toLowerCase()), this.#byKind.get(kind), this.#general]
-      .filter((shelf) => shelf !== undefined)
-      .map((shelf) => ({ clauses: shelf.clauses, next: shelf.firstReaching(size) }));
+      .filter((list) => list !== undefined)
+      .map((list) => ({ clauses: list.clauses, next: list.firstAllowing(size) }));
     for (;;) {
       let earliest: CompiledClause | undefined;
       let from: { next: number } | undefined;
@@ -64,10 +64,10 @@ export class ClauseIndex {
   }
 }
 
-function file(shelves: Map<string, Shelf>, keys: readonly string[], clause: CompiledClause): void {
+function addUnderKeys(lists: Map<string, ClauseList>, keys: readonly string[], clause: CompiledClause): void {
   for (const key of new Set(keys)) {
-    const shelf = shelves.get(key) ?? new Shelf();
-    shelves.set(key, shelf);
-    shelf.add(clause);
+    const list = lists.get(key) ?? new ClauseList();
+    lists.set(key, list);
+    list.add(clause);
   }
 }

@@ -4,16 +4,16 @@ import type { Clause } from "../schemas/config.js";
 import { compileExpression, type Expression } from "./cel.js";
 import { possiblyListed, surelyListed } from "./counterparty.js";
 import { anyGlob } from "./glob.js";
-import type { Reading } from "./operation.js";
+import type { ParsedAction } from "./operation.js";
 import { onHost, possiblyUnder, surelyUnder, type TargetTest } from "./targets/target.js";
 
-type Test = (reading: Reading) => boolean;
+type Test = (parsed: ParsedAction) => boolean;
 type Money = NonNullable<Clause["match"]["max_amount"]>;
 
 export interface CompiledClause {
   source: Clause;
   position: number;
-  /** Everything in `match` but `when`. */
+  /** These cover everything in `match` except `when`. */
   tests: Test[];
   when?: Expression;
 }
@@ -24,7 +24,7 @@ export function compileClause(source: Clause, position: number): CompiledClause 
   const permits = source.effect === "permit";
   const tests = [
     max_amount && amountTest(max_amount),
-    kind && (({ operation }: Reading) => kind.includes(operation.kind)),
+    kind && (({ operation }: ParsedAction) => kind.includes(operation.kind)),
     verb && verbTest(verb),
     target_prefix && targetTest(target_prefix.map(permits ? surelyUnder : possiblyUnder)),
     host && targetTest([onHost(host, permits)]),
@@ -78,7 +78,7 @@ function everyCommand(prefixes: readonly string[][]): Test {
     shell.commands.every((words) => prefixes.some((prefix) => startsWithWords(words, prefix)));
 }
 
-/** Programs whose arguments are another command. */
+/** These programs run the command that their arguments name. */
 const LAUNCHERS = new Set("sudo doas env command builtin exec nohup nice time timeout xargs npx".split(" "));
 const MAX_LAUNCHER_WORDS = 12;
 

@@ -34,7 +34,7 @@ export interface Policy {
   mandatesByAgent: GlobTable<CompiledMandate>;
   agents: GlobTable<Config["agents"][string]>;
   people: People;
-  /** Why the inline mandate can't be used. Every evaluation is then a deny. */
+  /** This says why the inline mandate can't be used. Every evaluation is then a deny. */
   malformed?: string;
 }
 
@@ -56,7 +56,7 @@ export function mandateFor(policy: Policy, agent: string): CompiledMandate | und
   return policy.mandatesByAgent.first(agent);
 }
 
-/** The policy with one mandate, from an untrusted caller, in place of all its own. */
+/** Returns the policy with one mandate, from an untrusted caller, in place of all its own. */
 export function withInlineMandate(policy: Policy, mandate: unknown): Policy {
   const read = readInlineMandate(mandate, policy.catalogue.kinds);
   if (typeof read === "string") return { ...policy, ...compileMandates([], policy.catalogue), malformed: read };

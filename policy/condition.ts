@@ -7,7 +7,7 @@ import type { ShellLine } from "./shell.js";
 
 export const OPERATION_FIELDS = ["kind", "verb", "target", "counterparty", "amount", "currency", "commands"];
 
-/** What a tool's expressions see. A declared operation's `parameters` are its `args`. */
+/** Builds the variables of a tool's expressions. A declared operation's `parameters` are its `args`. */
 export function actionVariables(action: Action | undefined, facts: JsonObject | undefined): Variables {
   return {
     args: celObject(action && "tool" in action ? action.arguments : action?.parameters),
@@ -15,7 +15,7 @@ export function actionVariables(action: Action | undefined, facts: JsonObject | 
   };
 }
 
-/** What a `when` sees. */
+/** Builds the variables of a `when`. */
 export function conditionVariables(
   variables: Variables,
   agent: string,
@@ -32,12 +32,12 @@ export function conditionVariables(
   return { ...variables, agent, operation: celObject(fields) };
 }
 
-/** Keeps the ends of words visible to a regex. */
+/** Quotes a word that holds a space, so that a regex can tell where each word ends. */
 function oneWord(word: string): string {
   return /^[^\s"]+$/.test(word) ? word : JSON.stringify(word);
 }
 
-/** True, false, or the cause of its being neither. */
+/** Returns the condition's value, or a message if it failed or gave no boolean. */
 export function conditionResult(when: Expression, variables: Variables): boolean | string {
   const result = when.run(variables);
   if (typeof result === "boolean") return result;

@@ -4,7 +4,7 @@ import { anyVerb } from "./clause.js";
 import type { Policy } from "./compile.js";
 import { isGlob } from "./glob.js";
 
-/** The tools that a clause may match, going by its `verb` and `kind` alone. */
+/** Lists the tools that a clause may match, going by its `verb` and `kind` alone. */
 export function coveredTools({ catalogue, config }: Policy, { match }: Clause): Tool[] {
   const named = match.verb?.map((verb) => (isGlob(verb) ? undefined : catalogue.tools.closest(verb)?.source));
   const isNamed = anyVerb(match.verb ?? ["*"]);

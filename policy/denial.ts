@@ -1,7 +1,7 @@
 import type { FAIL_CLOSED_CODES } from "../schemas/reasons.js";
 import { shortened, visibleLine } from "../schemas/visible.js";
 
-/** Thrown by whatever can't read or evaluate an action. It is no Error, because a stack trace costs more than a verdict. */
+/** This is thrown when an action can't be read or evaluated. It is not an Error, because a stack trace costs more than a verdict. */
 export class Denial {
   constructor(
     readonly code: (typeof FAIL_CLOSED_CODES)[number],
@@ -9,7 +9,7 @@ export class Denial {
   ) {}
 }
 
-/** A name that someone else chose, fit to stand in a sentence. */
+/** Quotes an untrusted name, shortened and escaped, for use in a message. */
 export function quoted(name: string): string {
   return `"${visibleLine(shortened(name, 256))}"`;
 }

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import canonicalize from "canonicalize";
 import type { Proposal } from "../schemas/proposal.js";
 
-/** The RFC 8785 form. It throws for a value that has none: a lone surrogate, or a number that isn't finite. */
+/** Returns the RFC 8785 form. It throws for a value that has none: a lone surrogate, or a number that isn't finite. */
 export function canonical(value: unknown): string {
   const text = canonicalize(value);
   if (text === undefined) throw new TypeError("The value is not JSON.");
@@ -22,17 +22,17 @@ function hashedForm(value: unknown): string {
     return canonical(value);
   } catch {
     // Such an action is always denied, but the denial is recorded under a digest. No JSON text starts with "!".
-    return `!${standInForm(value, 0)}`;
+    return `!${fallbackForm(value, 0)}`;
   }
 }
 
-const DEEPEST_STAND_IN = 256;
+const MAX_FALLBACK_DEPTH = 256;
 
-function standInForm(value: unknown, depth: number): string {
+function fallbackForm(value: unknown, depth: number): string {
   if (typeof value === "string") return JSON.stringify(value);
   if (typeof value !== "object" || value === null) return String(value);
-  if (depth > DEEPEST_STAND_IN) return "…";
-  if (Array.isArray(value)) return `[${value.map((item) => standInForm(item, depth + 1))}]`;
+  if (depth > MAX_FALLBACK_DEPTH) return "…";
+  if (Array.isArray(value)) return `[${value.map((item) => fallbackForm(item, depth + 1))}]`;
   const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
-  return `{${entries.map(([key, item]) => `${JSON.stringify(key)}:${standInForm(item, depth + 1)}`)}}`;
+  return `{${entries.map(([key, item]) => `${JSON.stringify(key)}:${fallbackForm(item, depth + 1)}`)}}`;
 }

@@ -10,7 +10,7 @@ import type { Variables } from "./cel.js";
 import { type CompiledMandate, mandateFor, type Policy } from "./compile.js";
 import { actionVariables, conditionResult, conditionVariables } from "./condition.js";
 import { Denial, quoted } from "./denial.js";
-import { type Reading, readDeclared, readToolCall } from "./operation.js";
+import { type ParsedAction, readDeclared, readToolCall } from "./operation.js";
 import { questionAsked, triggered } from "./triggers.js";
 
 export interface EvaluationRequest {
@@ -27,7 +27,7 @@ export interface Evaluation {
   tool?: Tool;
 }
 
-/** The key of the facts that this action needs, if it needs any and its arguments give one. */
+/** Returns the key of the facts that this action needs, if it needs any and its arguments give one. */
 export function factsKey(policy: Policy, action: Action | undefined): string | undefined {
   if (!action || !("tool" in action)) return undefined;
   const expression = policy.catalogue.tools.closest(action.tool)?.facts;
@@ -35,7 +35,7 @@ export function factsKey(policy: Policy, action: Action | undefined): string | u
   return Label.safeParse(expression.run(actionVariables(action, undefined))).data;
 }
 
-/** What the action and its facts decide by themselves: the denials, the first clause, `requires_human` and `irreversible`. */
+/** Judges the action and its facts alone: it applies the denials, the first clause, `requires_human` and `irreversible`. */
 export function evaluate(policy: Policy, request: EvaluationRequest): Evaluation {
   const { agent, action } = request;
   let mandate: CompiledMandate | undefined;
@@ -45,11 +45,11 @@ export function evaluate(policy: Policy, request: EvaluationRequest): Evaluation
     mandate = mandateFor(policy, agent);
     assertInForce(policy, mandate, request);
     if (!action) return { verdict: verdictOf("escalate", mandate, null, [questionAsked()]), mandate };
-    if ("tool" in action) tool = catalogued(policy, action);
+    if ("tool" in action) tool = requireTool(policy, action);
     else assertDeclarable(policy, mandate, action);
-    const { reading, variables } = read(policy, tool, action, request.facts);
-    operation = reading.operation;
-    const clause = firstClause(mandate, reading, variables, agent, tool?.source);
+    const { parsed, variables } = read(policy, tool, action, request.facts);
+    operation = parsed.operation;
+    const clause = firstClause(mandate, parsed, variables, agent, tool?.source);
     return { verdict: decide(mandate, operation, clause, tool?.source), mandate, clause, tool: tool?.source };
   } catch (thrown) {
     return { verdict: verdictOf("deny", mandate, operation, [denialReason(thrown)]), mandate, tool: tool?.source };
@@ -92,7 +92,7 @@ function assertInForce(
   }
 }
 
-function catalogued({ catalogue }: Policy, call: ToolCall): CompiledTool {
+function requireTool({ catalogue }: Policy, call: ToolCall): CompiledTool {
   const tool = catalogue.tools.closest(call.tool);
   if (tool) return tool;
   throw new Denial(
@@ -118,7 +118,7 @@ function read(
   tool: CompiledTool | undefined,
   action: Action,
   facts: EvaluationRequest["facts"],
-): { reading: Reading; variables: Variables } {
+): { parsed: ParsedAction; variables: Variables } {
   const kind = "kind" in action ? action.kind : (tool?.source.kind ?? "");
   if (!policy.catalogue.kinds.has(kind)) {
     throw new Denial(
@@ -129,10 +129,10 @@ function read(
   const fault = actionFault(action);
   if (fault && (fault.code !== "unsafe_number" || tool?.facts)) throw fault;
   const variables = actionVariables(action, tool?.facts && requiredFacts(factsKey(policy, action), facts));
-  // Reading comes first so that an infinite amount is called an invalid amount.
-  const reading = "kind" in action ? readDeclared(action) : tool && readToolCall(tool, action, variables);
-  if (fault || !reading) throw fault;
-  return { reading, variables };
+  // The call is parsed before the fault is thrown, so that an infinite amount is reported as an invalid amount.
+  const parsed = "kind" in action ? readDeclared(action) : tool && readToolCall(tool, action, variables);
+  if (fault || !parsed) throw fault;
+  return { parsed, variables };
 }
 
 function requiredFacts(key: string | undefined, facts: EvaluationRequest["facts"]): JsonObject {
@@ -151,16 +151,16 @@ function requiredFacts(key: string | undefined, facts: EvaluationRequest["facts"
 
 function firstClause(
   mandate: CompiledMandate,
-  reading: Reading,
+  parsed: ParsedAction,
   variables: Variables,
   agent: string,
   tool: Tool | undefined,
 ): Clause | undefined {
   let scope: Variables | undefined;
-  return mandate.clauses.first(reading.operation, ({ tests, when, source }) => {
-    if (!tests.every((test) => test(reading))) return false;
+  return mandate.clauses.first(parsed.operation, ({ tests, when, source }) => {
+    if (!tests.every((test) => test(parsed))) return false;
     if (!when) return true;
-    scope ??= conditionVariables(variables, agent, reading.operation, reading.shell);
+    scope ??= conditionVariables(variables, agent, parsed.operation, parsed.shell);
     const result = conditionResult(when, scope);
     if (typeof result === "boolean") return result;
     // CEL's errors quote the values that they met.
@@ -169,7 +169,7 @@ function firstClause(
   })?.source;
 }
 
-const EFFECTS: Record<Outcome, string> = {
+const EFFECT_PHRASES: Record<Outcome, string> = {
   permit: "permits this",
   deny: "forbids this",
   escalate: "asks for a person's permission",
@@ -180,11 +180,11 @@ function decide(mandate: CompiledMandate, operation: Operation, clause?: Clause,
   const reason: Reason = clause
     ? {
         code: "clause_matched",
-        message: `Clause "${clause.id}" ${EFFECTS[effect]}.${clause.note ? ` ${clause.note}` : ""}`,
+        message: `Clause "${clause.id}" ${EFFECT_PHRASES[effect]}.${clause.note ? ` ${clause.note}` : ""}`,
       }
     : {
         code: "no_clause_matched",
-        message: `No clause matches, so the mandate "${mandate.ref.id}" ${EFFECTS[effect]}.`,
+        message: `No clause matches, so the mandate "${mandate.ref.id}" ${EFFECT_PHRASES[effect]}.`,
       };
   const reasons = [reason];
   if (effect === "deny") return verdictOf("deny", mandate, operation, reasons, clause);

@@ -29,7 +29,7 @@ export function anyGlob(patterns: readonly string[]): TextTest {
 
 const ADDRESS_SEPARATOR = /([@,\s])/;
 
-/** As `anyGlob`, but `*` never spans `@`, a comma or a space, so one pattern can't cover two addresses. */
+/** Works like `anyGlob`, but `*` never spans `@`, a comma or a space, so one pattern can't cover two addresses. */
 export function anyAddressGlob(patterns: readonly string[]): TextTest {
   const names = new Set(patterns);
   const globs = patterns.filter(isGlob).map((pattern) => pattern.split(ADDRESS_SEPARATOR).map(glob));
@@ -45,7 +45,7 @@ interface Row<T> {
   value: T;
 }
 
-/** Values filed under names and globs. A look-up reads only the globs, however many plain names there are. */
+/** Maps names and globs to values. A look-up reads only the globs, however many plain names there are. */
 export class GlobTable<T> {
   readonly #named = new Map<string, Row<T>>();
   readonly #globs: (Row<T> & { matches: TextTest })[] = [];
@@ -57,19 +57,19 @@ export class GlobTable<T> {
     });
   }
 
-  /** The first in the order written. */
+  /** Returns the first match in the order written. */
   first(name: string): T | undefined {
     const named = this.#named.get(name);
     const globbed = this.#globs.find(({ matches }) => matches(name));
     return (named && (!globbed || named.position < globbed.position) ? named : globbed)?.value;
   }
 
-  /** The one with that very name, else the first glob. */
+  /** Returns the entry with exactly that name, or else the first glob. */
   closest(name: string): T | undefined {
     return (this.#named.get(name) ?? this.#globs.find(({ matches }) => matches(name)))?.value;
   }
 
-  /** Every match: the one with that very name, then the globs in the order written. */
+  /** Returns every match: the entry with exactly that name, then the globs in the order written. */
   all(name: string): T[] {
     const named = this.#named.get(name);
     const globbed = this.#globs.filter(({ matches }) => matches(name));

@@ -7,7 +7,7 @@ const MAX_SEARCHED_SECRETS = 64;
 const SEARCHED_CHARACTERS = 200;
 const MAX_GROWTH_CHARACTERS = 200;
 
-/** The fields in which an agent writes freely, and the most that each may hold. */
+/** An agent writes free text in these fields, each up to this many characters. */
 const PROSE_LIMITS = new Map([
   ...["justification", "safe_to_continue", "detail", "resolution", "statement", "quote"].map(withLimit(8000)),
   ...["situation", "decision_required", "recommendation", "consequence"].map(withLimit(8000)),
@@ -19,7 +19,7 @@ function withLimit(characters: number): (field: string) => [string, number] {
 }
 
 /**
- * The proposal as it may be stored and shown. Other arguments stay whole even if they repeat a secret,
+ * Returns the proposal as it may be stored and shown. Other arguments stay whole even if they repeat a secret,
  * or an agent could hide a recipient from the reviewer by also sending it as the password.
  */
 export function maskSecrets(policy: Policy, proposal: Proposal): Proposal {

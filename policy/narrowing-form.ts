@@ -19,7 +19,7 @@ export type NarrowingField =
   /** Takes one value. The first choice is the argument as it stands. */
   | { name: string; rule: "step"; choices: Choice[] };
 
-/** The arguments of this action that have a narrower value. */
+/** Lists the arguments of this action that have a narrower value. */
 export function narrowingFields(narrowable: Tool["narrowable"], action: Action): NarrowingField[] {
   if (!("tool" in action)) return [];
   const given = new Map(Object.entries(action.arguments));
@@ -37,7 +37,7 @@ export function narrowingFields(narrowable: Tool["narrowable"], action: Action):
 }
 
 /**
- * The narrower action that a filled form stands for, or a sentence that says what is wrong with it. `values` is by
+ * Returns the narrower action that a filled form stands for, or a sentence that says what is wrong with it. `values` is by
  * field name. An absent field or a blank amount leaves its argument as it is; an empty list keeps no item, and is refused.
  */
 export function applyNarrowing(

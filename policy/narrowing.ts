@@ -5,7 +5,7 @@ import { exactAmount } from "./amount.js";
 import { quoted } from "./denial.js";
 import { digestOf } from "./digest.js";
 
-/** Why `after` is not a narrower form of `before`, or undefined if it is. */
+/** Says why `after` is not a narrower form of `before`, or returns undefined if it is. */
 export function notNarrower(narrowable: Tool["narrowable"], before: Action, after: Action): string | undefined {
   const rules = new Map(Object.entries(narrowable ?? {}));
   if (!("tool" in before) || rules.size === 0) return "This action has no argument that can be narrowed.";
@@ -20,13 +20,13 @@ export function notNarrower(narrowable: Tool["narrowable"], before: Action, afte
   for (const name of changed) {
     const rule = rules.get(name);
     if (!rule) return `${quoted(name)} can't be changed. Only ${[...rules.keys()].map(quoted).join(", ")} can.`;
-    const problem = breach(rule, was.get(name), is.get(name));
+    const problem = ruleViolation(rule, was.get(name), is.get(name));
     if (problem) return `${quoted(name)} ${problem}.`;
   }
   return undefined;
 }
 
-function breach(rule: Narrowing, was: unknown, is: unknown): string | undefined {
+function ruleViolation(rule: Narrowing, was: unknown, is: unknown): string | undefined {
   if (rule === "lower") {
     const [from, to] = [exactAmount(was), exactAmount(is)];
     if (!from) return "is not an amount in the proposal, so it can't be lowered";
@@ -44,11 +44,11 @@ function breach(rule: Narrowing, was: unknown, is: unknown): string | undefined 
 }
 
 function holdsAll(list: readonly unknown[], items: readonly unknown[]): boolean {
-  const spare = new Map<string, number>();
-  for (const key of list.map(digestOf)) spare.set(key, (spare.get(key) ?? 0) + 1);
+  const remaining = new Map<string, number>();
+  for (const key of list.map(digestOf)) remaining.set(key, (remaining.get(key) ?? 0) + 1);
   return items.map(digestOf).every((key) => {
-    const count = spare.get(key) ?? 0;
-    spare.set(key, count - 1);
+    const count = remaining.get(key) ?? 0;
+    remaining.set(key, count - 1);
     return count > 0;
   });
 }

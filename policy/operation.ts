@@ -17,43 +17,43 @@ const MAX_COUNTERPARTIES = 256;
 const MAX_ADDRESSES = 4096;
 const MAX_AMOUNTS = 10_000;
 
-/** An operation, with the parsed forms that clauses compare. */
-export interface Reading {
+/** This holds an operation and the parsed forms that clauses compare. */
+export interface ParsedAction {
   operation: Operation;
   amount?: Big;
   target?: Target;
-  /** Every address that the counterparties may hold. */
+  /** These are all the addresses that the counterparties may hold. */
   addresses?: string[];
   shell?: ShellLine;
 }
 
-export function readToolCall(tool: CompiledTool, call: ToolCall, variables: Variables): Reading {
+export function readToolCall(tool: CompiledTool, call: ToolCall, variables: Variables): ParsedAction {
   const read = (expression: Expression | undefined, field: string): unknown => fieldValue(expression, variables, field);
-  const reading: Reading = { operation: { kind: tool.source.kind, verb: call.tool } };
+  const parsed: ParsedAction = { operation: { kind: tool.source.kind, verb: call.tool } };
   const amounts = [read(tool.amount, "amount") ?? []].flat();
   if (amounts.length > 0) {
-    setAmount(reading, amounts, typeof tool.currency === "string" ? tool.currency : read(tool.currency, "currency"));
+    setAmount(parsed, amounts, typeof tool.currency === "string" ? tool.currency : read(tool.currency, "currency"));
   }
-  setTarget(reading, targetTypeOf(tool.source), read(tool.target, "target"), call.cwd);
+  setTarget(parsed, targetTypeOf(tool.source), read(tool.target, "target"), call.cwd);
   if (tool.counterparties.length > 0) {
     const values = tool.counterparties.map((expression) => read(expression, "counterparty"));
-    setCounterparty(reading, Array.isArray(tool.source.counterparty) ? values.flat() : values[0]);
+    setCounterparty(parsed, Array.isArray(tool.source.counterparty) ? values.flat() : values[0]);
   }
   const line = read(tool.shell, "shell line");
-  if (typeof line === "string") reading.shell = readShellLine(line);
+  if (typeof line === "string") parsed.shell = readShellLine(line);
   else if (line !== undefined) throw unreadable("shell line", "is not text");
-  return reading;
+  return parsed;
 }
 
-export function readDeclared({ kind, verb, target, counterparty, amount }: DeclaredOperation): Reading {
-  const reading: Reading = { operation: { kind, verb } };
-  if (amount) setAmount(reading, [amount.value], amount.currency);
+export function readDeclared({ kind, verb, target, counterparty, amount }: DeclaredOperation): ParsedAction {
+  const parsed: ParsedAction = { operation: { kind, verb } };
+  if (amount) setAmount(parsed, [amount.value], amount.currency);
   if (hasParentSegment(boundedText(target, "target", MAX_TARGET_CHARACTERS))) {
     throw unreadable("target", 'has a ".." segment');
   }
-  setTarget(reading, targetTypeOf({ kind }), target);
-  setCounterparty(reading, counterparty);
-  return reading;
+  setTarget(parsed, targetTypeOf({ kind }), target);
+  setCounterparty(parsed, counterparty);
+  return parsed;
 }
 
 function fieldValue(expression: Expression | undefined, variables: Variables, field: string): unknown {
@@ -70,21 +70,21 @@ function plainValue(value: unknown): unknown {
   return isCelUint(value) ? value.value : value;
 }
 
-function setAmount(reading: Reading, values: readonly unknown[], currency: unknown): void {
+function setAmount(parsed: ParsedAction, values: readonly unknown[], currency: unknown): void {
   if (values.length > MAX_AMOUNTS) throw unreadable("amount", `lists more than ${MAX_AMOUNTS} values`);
-  reading.amount = sumOf(values);
-  const value = reading.amount.toFixed();
-  reading.operation.amount =
+  parsed.amount = sumOf(values);
+  const value = parsed.amount.toFixed();
+  parsed.operation.amount =
     currency === undefined ? { value } : { value, currency: boundedText(currency, "currency", 16) };
 }
 
-function setTarget(reading: Reading, type: TargetType, value: unknown, cwd?: string): void {
+function setTarget(parsed: ParsedAction, type: TargetType, value: unknown, cwd?: string): void {
   if (value === undefined || value === "") return;
-  reading.target = new Target(type, boundedText(value, "target", MAX_TARGET_CHARACTERS), cwd);
-  reading.operation.target = boundedText(reading.target.normal, "target", MAX_TARGET_CHARACTERS);
+  parsed.target = new Target(type, boundedText(value, "target", MAX_TARGET_CHARACTERS), cwd);
+  parsed.operation.target = boundedText(parsed.target.normal, "target", MAX_TARGET_CHARACTERS);
 }
 
-function setCounterparty(reading: Reading, value: unknown): void {
+function setCounterparty(parsed: ParsedAction, value: unknown): void {
   if (value === undefined) return;
   const given = Array.isArray(value) ? value.flat().filter((party) => party !== undefined && party !== null) : [value];
   if (given.length === 0) return;
@@ -93,8 +93,8 @@ function setCounterparty(reading: Reading, value: unknown): void {
   if (parties.join(" ").split(/[\s,;<>]+/, MAX_ADDRESSES + 1).length > MAX_ADDRESSES) {
     throw unreadable("counterparty", `holds more than ${MAX_ADDRESSES} words`);
   }
-  reading.operation.counterparty = Array.isArray(value) ? parties : parties[0];
-  reading.addresses = possibleAddresses(parties);
+  parsed.operation.counterparty = Array.isArray(value) ? parties : parties[0];
+  parsed.addresses = possibleAddresses(parties);
 }
 
 function boundedText(value: unknown, field: string, maxCharacters: number): string {

@@ -17,61 +17,65 @@ export interface RoutingRequest {
 }
 
 /** A route that may or may not apply is added and matching goes on, so doubt never takes a review away. */
-type Fit = "yes" | "no" | "unsure";
+type Applies = "yes" | "no" | "unsure";
 
-/** The reviews that an escalation needs: one for each distinct need and route. */
+/** An escalation needs one review for each distinct need and route. */
 export function chooseRoutes(policy: Policy, request: RoutingRequest): { need: Need; route: Route }[] {
   const reviews: { need: Need; route: Route }[] = [];
-  const fits = new Map<CompiledRoute, Fit>();
+  const results = new Map<CompiledRoute, Applies>();
   for (const { need, code, repeats } of request.reasons) {
     if (!need) continue;
     for (const compiled of policy.routes) {
       const route = compiled.source;
       if (route.match?.need?.includes(need) === false) continue;
       if (route.match?.trigger?.some((trigger) => trigger === code || trigger === repeats) === false) continue;
-      const fit = fits.get(compiled) ?? actionFit(policy, compiled, request);
-      fits.set(compiled, fit);
-      if (fit === "no") continue;
+      const applies = results.get(compiled) ?? appliesToAction(policy, compiled, request);
+      results.set(compiled, applies);
+      if (applies === "no") continue;
       if (!reviews.some((review) => review.need === need && review.route === route)) reviews.push({ need, route });
-      if (fit === "yes") break;
+      if (applies === "yes") break;
     }
   }
   return reviews;
 }
 
-function actionFit(policy: Policy, { source, agents, verbs, when }: CompiledRoute, request: RoutingRequest): Fit {
+function appliesToAction(
+  policy: Policy,
+  { source, agents, verbs, when }: CompiledRoute,
+  request: RoutingRequest,
+): Applies {
   const { agent, action, operation, facts } = request;
   const { kind, min_amount } = source.match ?? {};
   if (agents && !agents(agent)) return "no";
   if (kind && !(operation && kind.includes(operation.kind))) return "no";
   if (verbs && !(operation && verbs(operation.verb))) return "no";
-  const fit = min_amount ? amountFit(policy, source, min_amount, request) : "yes";
-  if (fit === "no" || !when) return fit;
+  const applies = min_amount ? appliesToAmount(policy, source, min_amount, request) : "yes";
+  if (applies === "no" || !when) return applies;
   const result = conditionResult(when, conditionVariables(actionVariables(action, facts), agent, operation));
   if (result === false) return "no";
-  return result === true ? fit : "unsure";
+  return result === true ? applies : "unsure";
 }
 
 /** Leaving the amount out, or choosing another currency, must not avoid the stricter route. */
-function amountFit(
+function appliesToAmount(
   { catalogue, config: { routes } }: Policy,
   route: Route,
-  least: { value: string | number; currency: string },
+  threshold: { value: string | number; currency: string },
   { action, operation }: RoutingRequest,
-): Fit {
+): Applies {
   const amount = operation?.amount;
   if (!amount) return action && "tool" in action && catalogue.tools.closest(action.tool)?.amount ? "unsure" : "no";
-  const reaches = (threshold: string | number = 0): boolean => new Big(amount.value).gte(threshold);
-  if (amount.currency === least.currency) return reaches(least.value) ? "yes" : "no";
+  const reaches = (value: string | number = 0): boolean => new Big(amount.value).gte(value);
+  if (amount.currency === threshold.currency) return reaches(threshold.value) ? "yes" : "no";
   const currencyOf = ({ match }: Route): string | undefined => match?.min_amount?.currency;
-  const twin = routes.find(
+  const counterpart = routes.find(
     (other) => amount.currency && currencyOf(other) === amount.currency && isSameRule(route, other),
   );
-  if (!twin) return "unsure";
-  // The review is left to the twin only if no route between the two can take the call first.
-  const between = routes.slice(routes.indexOf(route) + 1, routes.indexOf(twin));
+  if (!counterpart) return "unsure";
+  // The review is left to the counterpart only if no route between the two can take the call first.
+  const between = routes.slice(routes.indexOf(route) + 1, routes.indexOf(counterpart));
   const mayBeTaken = between.some((other) => (currencyOf(other) ?? amount.currency) === amount.currency);
-  return mayBeTaken && reaches(twin.match?.min_amount?.value) ? "unsure" : "no";
+  return mayBeTaken && reaches(counterpart.match?.min_amount?.value) ? "unsure" : "no";
 }
 
 /** Two routes that differ only in `id` and `min_amount` are one rule, with a threshold for each currency. */

@@ -16,7 +16,7 @@ const FLAT_SUBSTITUTION = /\$\{\w+\}|\$\((?![\w ./=+%:|-]*case)[\w ./=+%:|-]*\)/
 const QUOTED_TEXT = /'[^']*'|"(?:[^"\\$`]|\\[^$`])*"/y;
 const HERE_DOCUMENT_START = /<< ?(['"])(\w+)\1((?:[\w ./>&|~-]|"[\w ./-]*")*)(?=\n)/y;
 
-/** Syntax after which the parser is surely still outside every quote, bracket and comment. */
+/** After this syntax, the parser is surely still outside every quote, bracket and comment. */
 const SIMPLE_SYNTAX = new RegExp(
   String.raw`[^'"\\\x60$#<({[]+|\\.|\$\w+|<(?![<(\\])|${FLAT_SUBSTITUTION.source}|"(?:[^"\\$\x60]|\$\w)*"|#[\w .,:!/-]*\n`,
   "y",

@@ -6,13 +6,13 @@ const MAX_SHELL_COMMANDS = 256;
 const MAX_SYNTAX_DEPTH = 48;
 
 export interface ShellLine {
-  /** The words of every command, at any depth, with quoting removed. */
+  /** These are the words of every command, at any depth, with quoting removed. */
   commands: string[][];
-  /** Whether those words are all that the line does. Only a plain line can meet a permit. */
+  /** This is true if those words are all that the line does. Only a plain line can meet a permit. */
   plain: boolean;
 }
 
-/** Syntax that runs nothing, sets nothing and writes nothing of its own. Whatever isn't listed is not plain. */
+/** This syntax runs nothing, sets nothing and writes nothing of its own. Whatever isn't listed is not plain. */
 const PLAIN_SYNTAX: ReadonlySet<string> = new Set<SyntaxNode["type"]>([
   "Script",
   "Statement",
@@ -82,7 +82,7 @@ function wordsOf({ name, args }: Command): string[] {
 
 const HERE_DOCUMENT = /^"\$\(cat <<[ ]?(['"])(\w+)\1\n((?:.*\n)??)\2\n[ \t]*\)"$/s;
 
-/** The text of `"$(cat <<'EOF' … EOF)"`, which is how coding agents pass a commit message. */
+/** Returns the text of `"$(cat <<'EOF' … EOF)"`, which is how coding agents pass a commit message. */
 function quotedHereDocument(part: WordPart): string | undefined {
   if (part.type !== "DoubleQuoted") return undefined;
   const [, , delimiter, body] = HERE_DOCUMENT.exec(part.text) ?? [];

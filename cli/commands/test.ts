@@ -7,7 +7,7 @@ import { UserError } from "../../schemas/user-error.js";
 import { Outcome, type Verdict } from "../../schemas/verdict.js";
 import { visibleJson, visibleLine } from "../../schemas/visible.js";
 import { agentOption, callsOf, offlineVerdict, reportBadRow, toolOf } from "../offline/replay.js";
-import { explanation, grounds, subject } from "../offline/wording.js";
+import { actionSummary, explanation, reasonSummary } from "../offline/wording.js";
 import { configOption, jsonOption } from "../options.js";
 
 const Expectation = z.strictObject({
@@ -51,8 +51,8 @@ async function runTests(file: string, options: { config: string; json?: boolean 
     totals[passed ? "passed" : "failed"] += 1;
     if (options.json) console.log(visibleJson({ line: call.line, passed, ...data, verdict }));
     else if (!passed) {
-      const name = data.name ?? subject(verdict, toolOf(call));
-      const mismatch = `expected ${described(data.expect)}, got ${verdict.outcome} (${grounds(verdict)})`;
+      const name = data.name ?? actionSummary(verdict, toolOf(call));
+      const mismatch = `expected ${described(data.expect)}, got ${verdict.outcome} (${reasonSummary(verdict)})`;
       console.log(visibleLine(`${file}:${call.line}  ${name}: ${mismatch}. ${explanation(verdict)}`));
     }
   }

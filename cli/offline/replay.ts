@@ -21,7 +21,7 @@ export function agentOption(): Option {
   );
 }
 
-/** The verdict with no bus: no limits, no history, and no registered sources, so no claim can be verified. */
+/** Without a bus there are no limits, history or registered sources, so no claim can be verified. */
 export function offlineVerdict(policy: Policy, { agent, proposal, facts }: Call, now: Date): Verdict {
   const key = facts && factsKey(policy, proposal.action);
   const claims = proposal.claims?.map((claim) => ({ ...claim, sources: [] }));
@@ -44,7 +44,7 @@ export function reportBadRow(file: string, line: number, problem: string): void 
   process.exitCode = 1;
 }
 
-/** The readable calls of a command's FILE. Each other row is reported, and makes the command fail at its end. */
+/** Yields the readable calls of a command's FILE. Each other row is reported, and makes the command fail at its end. */
 export async function* callsOf(command: Command, { printsEachCall }: { printsEachCall: boolean }): AsyncIterable<Call> {
   const [file = "-"] = command.args;
   const { agent } = command.opts<{ agent?: string }>();

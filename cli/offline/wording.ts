@@ -5,8 +5,8 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** The clause, and each other reason's code. */
-export function grounds({ clause, reasons }: Verdict): string {
+/** Names the clause, and each other reason's code. */
+export function reasonSummary({ clause, reasons }: Verdict): string {
   const names = reasons.map(({ code }) => (code === "clause_matched" ? clause : code));
   return visibleLine([...new Set(names)].join(" + "));
 }
@@ -15,8 +15,8 @@ export function explanation({ reasons }: Verdict): string {
   return visibleLine(reasons.map(({ message }) => message).join(" "));
 }
 
-/** Made from the operation and not the arguments, which may be secret. */
-export function subject({ operation }: Verdict, fallback: string): string {
+/** It is made from the operation and not the arguments, which may be secret. */
+export function actionSummary({ operation }: Verdict, fallback: string): string {
   const { verb = fallback, target, counterparty, amount } = operation ?? {};
   const words = new Set([verb, target, ...[counterparty].flat(), amount?.value, amount?.currency]);
   return visibleLine(shortened([...words].filter(Boolean).join(" "), 100));

@@ -1,6 +1,6 @@
 import { UserError } from "../../schemas/user-error.js";
 
-/** `ESCBUS_PUBLIC_URL` as an origin, if it is set. */
+/** Returns `ESCBUS_PUBLIC_URL` as an origin, if it is set. */
 export function publicOrigin(env: NodeJS.ProcessEnv): string | undefined {
   const given = env.ESCBUS_PUBLIC_URL?.trim();
   if (!given) return undefined;

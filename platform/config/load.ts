@@ -9,10 +9,10 @@ import { UserError } from "../../schemas/user-error.js";
 import { type Finding, readYamlFile, type YamlFile } from "./yaml-file.js";
 
 export interface Inspection {
-  /** Set only if there are no errors. */
+  /** It is set only if there are no errors. */
   policy?: Policy;
   errors: Finding[];
-  /** The configuration and every mandate file that it names, even one that is missing. */
+  /** These are the configuration and every mandate file that it names, even one that is missing. */
   files: string[];
   locate(problem: Problem): Finding;
 }

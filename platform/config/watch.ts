@@ -4,13 +4,13 @@ import type { Policy } from "../../policy/compile.js";
 import { untilNextBeat } from "../db/poller.js";
 import { inspectConfig, refusal } from "./load.js";
 
-const LOOK_EVERY_MS = 500;
+const POLL_INTERVAL_MS = 500;
 
-/** The first half of a mandate can be valid and looser than the whole, so files must rest this long before they count. */
-const REST_MS = 400;
+/** The first half of a mandate can be valid and looser than the whole, so files must stay unchanged this long before they are loaded. */
+const UNCHANGED_FOR_MS = 400;
 
 export interface PolicyListener {
-  /** The version in use, so that a change made between loading it and starting to watch is not missed. */
+  /** Pass the version in use, so that a change made between loading it and starting to watch is not missed. */
   version?: string;
   onLoaded(policy: Policy): void;
   onRefused(error: Error): void;
@@ -26,18 +26,18 @@ export function watchPolicy(path: string, listener: PolicyListener): () => void 
   let version = listener.version;
   let seen: string | undefined;
 
-  async function look(): Promise<void> {
-    const stamp = await stampOf(files);
-    if (stamp === seen) return;
+  async function checkForChange(): Promise<void> {
+    const signature = await fileSignatures(files);
+    if (signature === seen) return;
     const outcome = await inspectConfig(path).catch((error: Error) => error);
     const read = outcome instanceof Error ? files : outcome.files;
     const result = outcome instanceof Error ? outcome : (outcome.policy ?? refusal(outcome.errors));
     const loaded = result instanceof Error ? `refused: ${result.message}` : result.version;
     if (!(result instanceof Error)) version ??= loaded;
     files = read;
-    await sleep(REST_MS, undefined, { ref: false });
-    if (stopped || stamp !== (await stampOf(files))) return;
-    seen = stamp;
+    await sleep(UNCHANGED_FOR_MS, undefined, { ref: false });
+    if (stopped || signature !== (await fileSignatures(files))) return;
+    seen = signature;
     if (loaded === version) return;
     version = loaded;
     if (result instanceof Error) listener.onRefused(result);
@@ -46,8 +46,8 @@ export function watchPolicy(path: string, listener: PolicyListener): () => void 
 
   void (async () => {
     while (!stopped) {
-      await look().catch((error: Error) => listener.onRefused(error));
-      await sleep(untilNextBeat(LOOK_EVERY_MS), undefined, { ref: false });
+      await checkForChange().catch((error: Error) => listener.onRefused(error));
+      await sleep(untilNextBeat(POLL_INTERVAL_MS), undefined, { ref: false });
     }
   })();
   return () => {
@@ -55,7 +55,7 @@ export function watchPolicy(path: string, listener: PolicyListener): () => void 
   };
 }
 
-async function stampOf(files: readonly string[]): Promise<string> {
+async function fileSignatures(files: readonly string[]): Promise<string> {
   const stamps = files.map((file) =>
     stat(file).then(
       ({ ino, size, mtimeMs, ctimeMs }) => `${file} ${ino} ${size} ${mtimeMs} ${ctimeMs}`,

@@ -14,7 +14,7 @@ export interface Finding {
 
 export interface YamlFile {
   value: unknown;
-  /** Why it is not YAML or JSON. If there are any, `value` is undefined. */
+  /** These say why it is not YAML or JSON. If there are any, `value` is undefined. */
   faults: Finding[];
   locate(problem: Problem): Finding;
 }
@@ -66,7 +66,7 @@ export async function readYamlFile(file: string): Promise<YamlFile> {
       if (!alias.resolve(document)) syntax.push(at(alias.range?.[0] ?? 0, `A value can't start with "*". ${QUOTE_IT}`));
     },
   });
-  // One slip makes the parser stumble several times on its line.
+  // One mistake can cause several parser errors on its line, so only the first is kept.
   const faults = syntax
     .filter(({ line }, index) => line !== syntax[index - 1]?.line)
     .map((fault) => withUnseenCause(fault, text));
@@ -89,7 +89,7 @@ function withUnseenCause(fault: Finding, text: string): Finding {
     : { ...fault, message: `${fault.message} Use only plain spaces in: ${shortened(shown, 120)}` };
 }
 
-/** Where the path leads, or the nearest place on it that the file has. */
+/** Finds where the path leads, or the nearest place on it that the file has. */
 function offsetOf(document: Document, { path, atKey }: Problem): number {
   let node: unknown = document.contents;
   let offset = document.contents?.range?.[0] ?? 0;

@@ -9,7 +9,7 @@ import { type Problem, repeatedIds, under } from "./problem.js";
 import { peopleProblems, routeProblems } from "./routing.js";
 import { shadowedClauses } from "./shadowing.js";
 
-/** What is wrong with a configuration beyond its shape. It checks as much as it can read. */
+/** Finds what is wrong with a configuration beyond its shape. It checks as much as it can read. */
 export function configProblems(input: unknown): Problem[] {
   const draft = Draft.safeParse(input).data;
   if (!draft) return [];

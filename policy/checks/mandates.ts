@@ -3,7 +3,7 @@ import { quoted } from "../denial.js";
 import { CONDITION_VARIABLES, expressionProblems } from "./expressions.js";
 import { type Path, type Problem, repeatedIds, suggestion, under } from "./problem.js";
 
-/** A mandate in which a clause that has the wrong shape is left as a gap. */
+/** A clause that has the wrong shape is undefined here. */
 export interface MandateDraft {
   requires_human?: string[];
   clauses: (Clause | undefined)[];

@@ -19,7 +19,7 @@ export function nearMiss(word: string, choices: readonly string[]): string | und
   return distance(lower, best.toLowerCase()) <= Math.max(word.length > 3 ? 2 : 1, word.length / 3) ? best : undefined;
 }
 
-/** A sentence with the likely meaning of a word that isn't among the choices, else the remedy, else the choices. */
+/** Suggests the nearest choice. If none is near, it gives the remedy or lists the choices. */
 export function suggestion(word: string, choices: readonly string[], remedy?: string): string {
   const likely = nearMiss(word, choices);
   if (likely) return `Did you mean ${quoted(likely)}?`;
@@ -27,7 +27,7 @@ export function suggestion(word: string, choices: readonly string[], remedy?: st
   return remedy ?? `Use one of: ${choices.slice(0, MAX_LISTED_CHOICES).join(", ")}${more}`;
 }
 
-/** A problem for each id that was used before it in the list. */
+/** Reports each id that was used before it in the list. */
 export function repeatedIds(
   ids: readonly (string | undefined)[],
   noun: string,

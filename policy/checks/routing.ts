@@ -118,7 +118,7 @@ function tierProblems(draft: Draft, { id, tiers, quorum }: Route, channels: read
   );
   const people = new Set(tiers.flatMap(({ reviewers }) => reviewers.flatMap((entry) => peopleIn(draft, entry))));
   const reachable = Math.min(people.size, Object.keys(draft.reviewers).length);
-  if (unknown.length === 0 && !hasGaps(draft) && reachable < quorum) {
+  if (unknown.length === 0 && !hasInvalidReviewer(draft) && reachable < quorum) {
     const message = `route ${quoted(id)} has a quorum of ${quorum}, but its tiers name only ${reachable}. Add reviewers, or lower the quorum.`;
     problems.push({ path: ["quorum"], message });
   }
@@ -126,7 +126,7 @@ function tierProblems(draft: Draft, { id, tiers, quorum }: Route, channels: read
 }
 
 /** A reviewer whose entry can't be read may be in any team. */
-function hasGaps({ reviewers }: Draft): boolean {
+function hasInvalidReviewer({ reviewers }: Draft): boolean {
   return Object.values(reviewers).includes(undefined);
 }
 
@@ -136,7 +136,7 @@ function peopleIn({ reviewers }: Draft, entry: string): string[] {
 
 function unknownReviewers(draft: Draft, entry: string, path: Path): Problem[] {
   if (!entry.startsWith(TEAM_PREFIX)) return unknownPerson(draft, entry, path);
-  if (peopleIn(draft, entry).length > 0 || hasGaps(draft)) return [];
+  if (peopleIn(draft, entry).length > 0 || hasInvalidReviewer(draft)) return [];
   const team = entry.slice(TEAM_PREFIX.length);
   const teams = Object.values(draft.reviewers).flatMap((reviewer) => reviewer?.teams ?? []);
   return [

@@ -11,7 +11,7 @@ import type { Problem } from "./problem.js";
 
 type Match = Clause["match"];
 
-/** Clauses with this effect that can't do their job, because one earlier permit takes what they name. */
+/** Finds the clauses with this effect that are never reached, because one earlier permit covers them. */
 export function shadowedClauses(
   clauses: readonly (Clause | undefined)[],
   effect: "deny" | "escalate",

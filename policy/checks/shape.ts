@@ -15,7 +15,7 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a set of fields",
 };
 
-/** Lists and maps whose entries have a name that people know them by. */
+/** Messages call an entry of these lists and maps by its name. */
 const NOUNS = new Map(
   ["tool", "mandate", "clause", "route", "reviewer", "webhook", "notifier"].map((noun) => [`${noun}s`, noun]),
 );
@@ -118,7 +118,7 @@ function valueAt(input: unknown, path: Path): unknown {
   return path.reduce((value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key], input);
 }
 
-/** The innermost named thing on a path, such as `clause "small-refunds"`, and how much of the path leads to it. */
+/** Finds the innermost named thing on a path, such as `clause "small-refunds"`, and how much of the path leads to it. */
 function ownerOf(input: unknown, path: Path, whole: string): { name: string; depth: number } {
   for (let depth = path.length; depth >= 2; depth--) {
     const [list, key] = [String(path[depth - 2]), path[depth - 1]];

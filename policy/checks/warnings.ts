@@ -7,7 +7,7 @@ import { prefixWarnings } from "./prefixes.js";
 import { type Problem, suggestion, under } from "./problem.js";
 import { shadowedClauses } from "./shadowing.js";
 
-/** What loads, but probably doesn't do what its writer meant. */
+/** Finds what loads, but probably doesn't do what its writer meant. */
 export function configWarnings(policy: Policy, now: Date): Problem[] {
   const { routes } = policy.config;
   const catchAll = routes.findIndex(({ match }) => Object.keys(match ?? {}).length === 0);
@@ -27,9 +27,9 @@ function mandateWarnings(policy: Policy, mandate: CompiledMandate, now: Date): P
     warnings.push({ path: ["not_valid_after"], message: "this mandate has expired, so it denies everything." });
   }
   agents.forEach((pattern, index) => {
-    const taker = mandateFor(policy, pattern);
-    if (!taker || taker === mandate) return;
-    const message = `${quoted(pattern)} gets the earlier mandate ${quoted(taker.ref.id)}. Move this one above it.`;
+    const earlierMandate = mandateFor(policy, pattern);
+    if (!earlierMandate || earlierMandate === mandate) return;
+    const message = `${quoted(pattern)} gets the earlier mandate ${quoted(earlierMandate.ref.id)}. Move this one above it.`;
     warnings.push({ path: ["agents", index], message });
   });
   warnings.push(

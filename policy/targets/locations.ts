@@ -2,7 +2,7 @@ import { posix, win32 } from "node:path";
 import { hasOwnStart, isWindowsPath, joinedPath, unquoted, VARIABLE, withoutDevicePrefix } from "./path.js";
 import { folded, percentDecoded } from "./spelling.js";
 
-/** One place to which a path may lead. A `*` in a name stands for text that the gate can't know. */
+/** A location is one place to which a path may lead. A `*` in a name stands for text that the gate can't know. */
 export interface Location {
   /** `drive` is the root of a Windows drive, `folder` is a working folder that wasn't given, and `unknown` is anywhere. */
   start: "root" | "drive" | "home" | "folder" | "unknown";
@@ -17,7 +17,7 @@ const HOME =
 const UNKNOWN_START = new RegExp(String.raw`^(${VARIABLE.source}|\$[({]|(\$\w+|%\w+%|~[+-]\d*|/[/?][?.])/)`);
 const VARIABLES = new RegExp(VARIABLE, "g");
 
-/** Folders that systems provide as another name for a place. With no replacement, that place may be anywhere. */
+/** Systems provide these folders as another name for a place. With no replacement, that place may be anywhere. */
 const ALIASES: [folder: RegExp, replacement?: string][] = [
   [/^proc\/[^/]+(\/task\/[^/]+)?\/root$/, ""],
   [/^(proc\/[^/]+(\/task\/[^/]+)?\/(cwd|fd\/\d+)|dev\/fd\/\d+|\.vol)$/],
@@ -30,7 +30,7 @@ const ALIASES: [folder: RegExp, replacement?: string][] = [
 ];
 const MAX_ALIAS_NAMES = 6;
 
-/** Every place that a path may mean to POSIX, Windows or their shells. It is undefined if the path is too long to tell. */
+/** Lists every place that a path may mean to POSIX, Windows or their shells. It is undefined if the path is too long to tell. */
 export function possibleLocations(written: string, cwd = ""): Location[] | undefined {
   if (folded(percentDecoded(written + cwd)).length > MAX_FOLDED_CHARACTERS) return undefined;
   const paths = new Set(

@@ -2,7 +2,7 @@ import { glob } from "../glob.js";
 import { type Location, possibleLocations } from "./locations.js";
 import { hasOwnStart } from "./path.js";
 
-/** The test that a deny or an escalate makes: whether any of a path's locations may be under the prefix. */
+/** A deny or an escalate tests whether any of a path's locations may be under the prefix. */
 export function mayBeUnderPath(prefix: string): (locations: readonly Location[] | undefined) => boolean {
   const folders = possibleLocations(prefix)?.filter(
     // The root of one drive is not the root of all, and a home is looked for only in the usual places.

@@ -1,11 +1,11 @@
 import { posix, win32 } from "node:path";
 import { folded, hasParentSegment, percentDecoded } from "./spelling.js";
 
-/** A variable or a substitution in Bash, PowerShell or cmd. A lower-case `$id` is left out, since web routes use it in file names. */
+/** Matches a variable or a substitution in Bash, PowerShell or cmd. A lower-case `$id` is left out, since web routes use it in file names. */
 export const VARIABLE =
   /\$\{[^/\\${}]*\}|\$\([^/\\$()]*\)|\$[Ee][Nn][Vv]:\w+|\$[A-Z_][A-Z\d_]*\b|%[A-Za-z_][\w()]{2,}%/;
 
-/** A start that the tool may expand: `~`, a variable, a URL's scheme or a PowerShell provider. */
+/** Matches a start that the tool may expand: `~`, a variable, a URL's scheme or a PowerShell provider. */
 const EXPANDED_START = new RegExp(
   String.raw`^(~|${VARIABLE.source}|(\$\w+|%\w+%|[A-Za-z][\w+.-]+:)[\\/]|\$[({]|[\w.\\]+::|[Ff][Ii][Ll][Ee]:)`,
 );
@@ -18,7 +18,7 @@ export function isWindowsPath(path: string): boolean {
   return DRIVE.test(path) || SHARE.test(path);
 }
 
-/** Whether the path may start somewhere other than the working folder. */
+/** Tells whether the path may start somewhere other than the working folder. */
 export function hasOwnStart(path: string): boolean {
   return /^([\\/]|[a-z]:)/i.test(path) || EXPANDED_START.test(path);
 }
@@ -28,7 +28,7 @@ export function withoutDevicePrefix(path: string): string {
   return path.replace(/^[\\/](?:[\\/][?.]|\?\?)[\\/](?:(?=[a-z]:)|(unc[\\/]))/i, (_, unc) => (unc ? "\\\\" : ""));
 }
 
-/** What remains of a path once a shell or a lenient tool has decoded it, trimmed it and removed its quotes. */
+/** Returns what remains of a path once a shell or a lenient tool has decoded it, trimmed it and removed its quotes. */
 export function unquoted(path: string): string {
   return folded(percentDecoded(path))
     .replace(/["'`^]/g, "")
@@ -54,9 +54,9 @@ function normalized(path: string, onWindows: boolean): string {
 }
 
 export interface ResolvedPath {
-  /** The spelling that reviewers see, and that holds and limits are stored under. */
+  /** Reviewers see this spelling, and holds and limits are stored under it. */
   normal: string;
-  /** The spelling that a permit compares. It is absent if the path may lead somewhere else. */
+  /** A permit compares this spelling. It is absent if the path may lead somewhere else. */
   certain?: string;
 }
 

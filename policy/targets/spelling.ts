@@ -16,7 +16,7 @@ export function folded(text: string): string {
   return visible.normalize("NFKD").toLowerCase().toUpperCase().toLowerCase();
 }
 
-/** Whether a disk or a server may read a segment as "..". Windows drops the dots and spaces that end a name. */
+/** Tells whether a disk or a server may read a segment as "..". Windows drops the dots and spaces that end a name. */
 export function hasParentSegment(target: string): boolean {
   return /(^|[\\/])\.\.[. ]*([\\/;]|$)/.test(folded(percentDecoded(target)));
 }

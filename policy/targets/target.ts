@@ -18,9 +18,9 @@ export function targetTypeOf({ kind, target_type }: Pick<Tool, "kind" | "target_
   return kind === "network" ? "url" : undefined;
 }
 
-/** What a call acts on. Each of its readings is worked out once, and only if a clause asks for it. */
+/** A target is what a call acts on. Each of its readings is worked out once, and only if a clause asks for it. */
 export class Target {
-  /** The spelling that reviewers and `when` see, and that holds and limits are stored under. */
+  /** Reviewers and `when` see this spelling, and holds and limits are stored under it. */
   readonly normal: string;
   readonly certainPath?: string;
   readonly url = once(() => certainUrl(this.written));

@@ -2,14 +2,14 @@ import { posix } from "node:path";
 import { domainToUnicode } from "node:url";
 import { folded, percentDecoded, startsAtBoundary } from "./spelling.js";
 
-/** The form that browsers, curl and Python all split in the same place. The group is the host. */
+/** Browsers, curl and Python all split this form in the same place. The group is the host. */
 const STRICT_URL =
   /^[a-z][a-z\d+.-]*:\/\/(?:[\w.~%!$&'()*+,;=:-]*@)?([\p{L}\p{M}\p{N}_.-]+|\[[\da-f:.]+\])(?::\d*)?(?:\/[^\\?#\p{Cc}]*)?(?:[?#]\P{Cc}*)?$/iu;
 const LOOSE_URL = /^([a-z][a-z\d+.-]*):[\\/]*([^/?#]*)(.*)$/is;
 const MAX_AUTHORITY_CHARACTERS = 1024;
 const MAX_POSSIBLE_HOSTS = 8;
 
-/** The URL as a browser reads it, without its user and password. */
+/** Reads the URL as a browser does, without its user and password. */
 export function parsedUrl(text: string): URL | undefined {
   let url: URL;
   try {
@@ -25,7 +25,7 @@ export function parsedUrl(text: string): URL | undefined {
   return url;
 }
 
-/** The URL, if every common parser finds the same host in it. */
+/** Returns the URL only if every common parser finds the same host in it. */
 export function certainUrl(text: string): URL | undefined {
   const host = STRICT_URL.exec(text)?.[1]?.toLowerCase().replace(/\.$/, "");
   const url = host === undefined ? undefined : parsedUrl(text);
@@ -35,7 +35,7 @@ export function certainUrl(text: string): URL | undefined {
   return host === domainToUnicode(url.hostname) && !/[ßς]/.test(host) ? url : undefined;
 }
 
-/** Every URL that some parser may read in the text. It is undefined if there are too many to compare. */
+/** Lists every URL that some parser may read in the text. It is undefined if there are too many to compare. */
 export function possibleUrls(text: string): URL[] | undefined {
   const certain = certainUrl(text);
   if (certain) return [certain];
@@ -52,7 +52,7 @@ export function possibleUrls(text: string): URL[] | undefined {
   return readings.flatMap((reading) => parsedUrl(reading) ?? []);
 }
 
-/** The spellings that a deny compares. A server may get the path with its ".." segments resolved or not. */
+/** Lists the spellings that a deny compares. A server may get the path with its ".." segments resolved or not. */
 export function urlSpellings(text: string, urls: readonly URL[]): string[] {
   const path = LOOSE_URL.exec(text)?.[3] ?? "";
   const unresolved = urls.map(({ protocol, host }) => `${protocol}/${host}${path}`.toLowerCase());

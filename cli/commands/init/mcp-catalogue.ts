@@ -6,7 +6,7 @@ import { shortened, visibleJson, visibleLine } from "../../../schemas/visible.js
 import { IMPLEMENTATION, serverEnvironment } from "../mcp/server-process.js";
 
 const ANSWER_TIMEOUT_MS = 60_000;
-/** Narrower than what a catalogue takes: a `*` in a name would make its entry cover other tools. */
+/** This is stricter than the catalogue, because a `*` in a name would make its entry cover other tools. */
 const PLAIN_NAME = /^(?!__proto__$)[\w./:-]{1,128}$/;
 const PATH_ARGUMENTS = ["path", "file_path", "filePath", "destination"];
 const URL_ARGUMENTS = ["url"];
@@ -77,7 +77,7 @@ const MANDATES = `mandates:
       - { id: reads, effect: escalate, match: { kind: [read] } }
 `;
 
-/** A whole configuration for the tools of the server that `command` starts. It permits nothing on the server's word. */
+/** Drafts a whole configuration for the tools of the server that `command` starts. It permits nothing on the server's word. */
 export async function draftFromMcp(command: string[]): Promise<string> {
   const tools = [...new Map((await listTools(command)).map((tool) => [tool.name, tool])).values()];
   if (!tools.some(({ name }) => PLAIN_NAME.test(name))) {
