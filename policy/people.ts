@@ -1,5 +1,4 @@
 import type { Config, Reviewer } from "../schemas/config.js";
-import { digestOf } from "./digest.js";
 import { GlobTable } from "./glob.js";
 
 export const TEAM_PREFIX = "team:";
@@ -10,8 +9,6 @@ export const OWNER = "owner";
  * `policy.people`, and nothing else reads the configuration's `reviewers`.
  */
 export class People {
-  /** It changes whenever an answer may change, except by the passing of time. */
-  readonly version: string;
   readonly #reviewers: ReadonlyMap<string, Reviewer>;
   readonly #notifiers: ReadonlyMap<string, { reviewers: string[] }>;
   readonly #owners: GlobTable<string>;
@@ -19,7 +16,6 @@ export class People {
 
   constructor({ reviewers, notifiers, agents }: Pick<Config, "reviewers" | "notifiers" | "agents">) {
     const owners = Object.entries(agents).flatMap(([glob, { owner }]) => (owner ? [[glob, owner] as const] : []));
-    this.version = digestOf({ reviewers, notifiers, owners });
     this.#reviewers = new Map(Object.entries(reviewers));
     this.#notifiers = new Map(Object.entries(notifiers));
     this.#owners = new GlobTable(owners);
@@ -64,6 +60,16 @@ export class People {
     return [...new Set(names.flatMap((name) => follow(name, [])))];
   }
 
+  /** These people, and everyone who is named to stand in for one of them, whether or not the absence is over. */
+  withStandIns(names: readonly string[]): string[] {
+    const found = new Set(names);
+    for (const name of found) {
+      const standIn = this.#reviewers.get(name)?.away?.stand_in;
+      if (standIn !== undefined && this.has(standIn)) found.add(standIn);
+    }
+    return [...found];
+  }
+
   /** The people whom a team's own notifier reaches, and whose votes it may relay. */
   servedBy(notifier: string): string[] {
     return this.named(this.#notifiers.get(notifier)?.reviewers ?? []);
@@ -83,7 +89,8 @@ export class People {
   }
 
   /** Whether `who`, as an agent wrote it in `on_behalf_of`, is this person's name or email address. */
-  isKnownAs(name: string, who: string): boolean {
+  isKnownAs(name: string, who: string | undefined): boolean {
+    if (who === undefined) return false;
     return [name, this.#reviewers.get(name)?.email].some((known) => known?.toLowerCase() === who.toLowerCase());
   }
 }

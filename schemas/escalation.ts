@@ -46,6 +46,8 @@ export const Review = z.object({
   quorum: z.int(),
   reviewers: z.array(Name).describe("Everyone in the tiers reached so far."),
   may_not_approve: z.array(Name).describe("Those of them for whom the agent acts."),
+  entries: z.array(z.string()).optional().describe("The names, teams and `owner` that those tiers list."),
+  allow_self_approval: z.boolean().optional(),
   tiers: z.array(ReachedTier).describe("The tiers reached so far. The last is the current one."),
   tiers_left: z.int(),
   grant_ttl: Duration.optional(),

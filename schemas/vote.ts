@@ -12,7 +12,9 @@ export const CitedSource = z.strictObject({
   version: Label,
   location: z.string().max(500).optional(),
   quote: z.string().max(1000).optional(),
+  registered: z.literal(false).optional().describe("Present if no such source and version was registered at the vote."),
 });
+export type CitedSource = z.infer<typeof CitedSource>;
 
 export const Vote = z.strictObject({
   disposition: Disposition,
@@ -20,13 +22,17 @@ export const Vote = z.strictObject({
   comment: z.string().max(MAX_COMMENT_LENGTH).optional(),
   action: Action.optional().describe("For `narrow`: the whole narrower action."),
   option: Label.optional().describe("For `answer`."),
-  sources: z.array(CitedSource).max(10).optional(),
+  sources: z
+    .array(CitedSource.omit({ registered: true }))
+    .max(10)
+    .optional(),
 });
 export type Vote = z.infer<typeof Vote>;
 
 export const RecordedVote = z.object({
   reviewer: Name,
   ...Vote.omit({ action: true }).shape,
+  sources: z.array(CitedSource).max(10).optional(),
   via: z.string().describe("The source that brought it: the reviewer's own key, or a notifier."),
   reviews: z.array(z.string()).describe("The reviews that it counts toward, or that it passes on."),
   cleared: z.boolean().optional().describe("A later narrowing replaced the action that this vote was for."),

@@ -109,7 +109,9 @@ function progressLines({ action, reviews, votes }: Escalation): Lines {
         `${reviewer}: ${disposition.replace("_", " ")}${option ? ` ${option}` : ""}${cleared ? " (cleared by a narrowing)" : ""}`,
       ),
       quoted(comment),
-      ...sources.map(({ source_id, version }) => visibleLine(`  cites ${source_id} version ${version}`)),
+      ...sources.map(({ source_id, version, registered }) =>
+        visibleLine(`  cites ${registered === false ? "the unregistered source " : ""}${source_id} version ${version}`),
+      ),
     ]),
   ];
 }

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Escalation } from "../../schemas/escalation.js";
 import { authorizationRoutes } from "../../schemas/routes/authorization.js";
-import { shortened, visibleJson } from "../../schemas/visible.js";
+import { shortened, visibleJson, visibleLine } from "../../schemas/visible.js";
 import type { Disposition, Vote } from "../../schemas/vote.js";
 import { type ConnectionOptions, connect, RefusedError, withConnection } from "../connection.js";
 import { jsonOption } from "../options.js";
@@ -82,4 +82,8 @@ export async function vote(
   const body: Vote = { disposition, digest, comment, sources, ...extras(before) };
   const after = await bus.call(authorizationRoutes.vote, { params: { id: before.id }, body });
   console.log(options.json ? visibleJson(after) : resultText(after, disposition));
+  for (const { source_id, version, registered } of (sources && after.votes.at(-1)?.sources) ?? []) {
+    if (registered === false)
+      console.error(visibleLine(`${source_id}@${version} is not registered, and is marked so in the record.`));
+  }
 }

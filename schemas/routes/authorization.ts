@@ -36,6 +36,10 @@ export const authorizationRoutes = {
     summary: "One escalation, with its report, reviews and votes.",
     roles: READERS,
     params: ById,
+    // Unknown parameters have always been ignored here.
+    query: z.object({
+      snapshot: z.coerce.number().int().min(1).optional().describe("Wait up to 5 s for this snapshot of the routing."),
+    }),
     response: Escalation,
   },
   vote: {

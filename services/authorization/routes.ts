@@ -11,7 +11,9 @@ export function serveRoutes(
 ): void {
   http.serve(routes.listEscalations, ({ principal, query }) => escalations.list(principal, query));
 
-  http.serve(routes.getEscalation, ({ principal, params }) => escalations.read(params.id, principal));
+  http.serve(routes.getEscalation, ({ principal, params, query }) =>
+    escalations.read(params.id, principal, query.snapshot),
+  );
 
   http.serve(routes.vote, async ({ principal, params, body: { reviewer: named, ...vote } }) => {
     const reviewer = principal.role === "notifier" ? named : principal.name;

@@ -1,10 +1,10 @@
 import type { Service } from "../../platform/bus/service.js";
 import { DEADLINE_POLL_MS } from "../../platform/db/poller.js";
 import { RETENTION_BATCH, RETENTION_INTERVAL_MS, retentionCutoff } from "../../platform/db/retention.js";
-import type { BusEvent } from "../../schemas/events/envelope.js";
 import { storeCalibrations } from "./calibrations/store.js";
-import { type Arrival, endDue, receive } from "./escalations/arrivals.js";
 import { Escalations } from "./escalations/escalations.js";
+import { ESCALATION_EVENTS, endDue, handleEscalationEvents } from "./escalations/events.js";
+import { storeSources } from "./escalations/sources.js";
 import { removeOldBodies } from "./escalations/store.js";
 import { Grants } from "./grants/grants.js";
 import { registerMetrics } from "./metrics.js";
@@ -14,37 +14,30 @@ import { startSpotChecks } from "./spot-checks/start.js";
 import { storeSpotChecks } from "./spot-checks/store.js";
 import { MIGRATIONS } from "./tables.js";
 
-const READS = [
-  "escalation-routed",
-  "withdrawal-requested",
-  "vote-submitted",
-  "spot-check-routed",
-  "calibration-updated",
-] as const;
-type Reads = (typeof READS)[number];
+const READS = [...ESCALATION_EVENTS, "source-registered", "spot-check-routed", "calibration-updated"] as const;
 
-function isArrival(event: BusEvent<Reads>): event is Arrival {
-  return event.name !== "spot-check-routed" && event.name !== "calibration-updated";
-}
-
-export const service: Service<Reads> = {
+export const service: Service<(typeof READS)[number]> = {
   name: "authorization",
   migrations: MIGRATIONS,
   reads: READS,
   frontDoor: true,
   start(context): void {
     const { db, clock, policy } = context;
-    const rooms = { escalations: new Escalations(context), grants: new Grants(context) };
-    serveRoutes(context, rooms);
+    const grants = new Grants(context);
+    serveRoutes(context, { escalations: new Escalations(context), grants });
     serveSessionRoutes(context);
     startSpotChecks(context);
     registerMetrics(context);
     context.consume({
-      idempotent: ["escalation-routed", "withdrawal-requested"],
+      idempotent: ["escalation-routed", "withdrawal-requested", "notification-failed", "source-registered"],
       awaited: ["escalation-routed"],
       async handle(tx, events): Promise<void> {
-        const arrivals = events.filter(isArrival);
-        if (arrivals.length > 0) await receive(tx, context, arrivals);
+        storeSources(
+          tx,
+          context,
+          events.filter((event) => event.name === "source-registered"),
+        );
+        await handleEscalationEvents(tx, context, events);
         storeSpotChecks(
           tx,
           events.filter((event) => event.name === "spot-check-routed"),
@@ -56,10 +49,10 @@ export const service: Service<Reads> = {
       },
     });
     context.every(DEADLINE_POLL_MS, () => endDue(context));
-    context.every(DEADLINE_POLL_MS, () => rooms.grants.endDue());
+    context.every(DEADLINE_POLL_MS, () => grants.endDue());
     context.every(RETENTION_INTERVAL_MS, async () => {
       const cutoff = retentionCutoff(policy().config.settings.retention, clock.now());
-      return (await removeOldBodies(db, cutoff)) === RETENTION_BATCH || rooms.grants.retain(cutoff);
+      return (await removeOldBodies(db, cutoff)) === RETENTION_BATCH || grants.retain(cutoff);
     });
   },
 };

@@ -64,4 +64,12 @@ export const MIGRATIONS = [
    create index on "authorization".spot_checks (requested_at) where permit is not null;
 
    create table "authorization".calibrations (key text primary key, as_of timestamptz not null, bins text not null);`,
+
+  `create table "authorization".sources (id text collate "C", version text collate "C", primary key (id, version));
+
+   -- The events of sources that were registered before this table existed may be gone, so they are copied once.
+   do $$ begin
+     insert into "authorization".sources select id, version from gate.sources;
+   exception when undefined_table or invalid_schema_name or insufficient_privilege then null;
+   end $$;`,
 ];

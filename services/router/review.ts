@@ -1,5 +1,5 @@
 import type { Policy } from "../../policy/compile.js";
-import { namedReviewers, presentReviewers } from "../../policy/people.js";
+import { entitled, selfApprovers } from "../../policy/eligibility.js";
 import type { Route, Tier } from "../../schemas/config.js";
 import type { RaisedEscalation, ReachedTier, Review } from "../../schemas/escalation.js";
 import { durationMs } from "../../schemas/primitives.js";
@@ -8,7 +8,7 @@ import type { Need } from "../../schemas/reasons.js";
 const SHORTEST_REMINDED_WAIT_MS = durationMs("5m");
 const REMIND_WITH_SHARE_LEFT = 0.25;
 
-/** One review as the router keeps it. Its route is copied in, so a later configuration doesn't change it. */
+/** One review as the router keeps it. Its route is copied in, so that a later configuration can't change its terms. */
 export interface RoutedReview {
   id: string;
   need: Need;
@@ -19,27 +19,64 @@ export interface RoutedReview {
   expiresAt: string;
 }
 
-function actsFor({ owner, proposal }: RaisedEscalation, policy: Policy, reviewer: string): boolean {
-  const person = proposal.on_behalf_of?.toLowerCase();
-  const email = policy.config.reviewers[reviewer]?.email;
-  return reviewer === owner || [reviewer, email].some((known) => known && known.toLowerCase() === person);
+export function reviewersIn(tiers: readonly { reviewers: string[] }[]): string[] {
+  return [...new Set(tiers.flatMap(({ reviewers }) => reviewers))];
 }
 
-function barred(route: Route, tiers: readonly ReachedTier[], escalation: RaisedEscalation, policy: Policy): string[] {
-  // A question grants nothing, so the person whom the agent works for may answer it.
-  if (route.allow_self_approval || !escalation.proposal.action) return [];
-  const namesOwner = route.tiers.slice(0, tiers.length).some(({ reviewers }) => reviewers.includes("owner"));
-  return [...new Set(tiers.flatMap(({ reviewers }) => reviewers))].filter(
-    (reviewer) => actsFor(escalation, policy, reviewer) && !(namesOwner && reviewer === escalation.owner),
-  );
+export function currentTier({ tiers }: RoutedReview): ReachedTier {
+  return tiers.at(-1) as ReachedTier;
+}
+
+export function tiersLeft({ route, tiers }: RoutedReview): number {
+  return route.tiers.length - tiers.length;
 }
 
 function totalWaitMs(tiers: readonly Tier[]): number {
   return tiers.reduce((sum, { wait }) => sum + durationMs(wait), 0);
 }
 
-export function tiersLeft({ route, tiers }: RoutedReview): number {
-  return route.tiers.length - tiers.length;
+/** Whether the people in these tiers are enough to decide. One answer decides a question, whatever the quorum. */
+export function canDecide(
+  route: Route,
+  tiers: readonly { reviewers: string[] }[],
+  escalation: RaisedEscalation,
+  { people }: Policy,
+): boolean {
+  const reviewers = reviewersIn(tiers);
+  const barred = selfApprovers(people, escalation, { ...route, reviewers, entries: reviewersIn(route.tiers) });
+  return reviewers.length - barred.length >= (escalation.proposal.action ? route.quorum : 1);
+}
+
+/** Fills the tiers that were reached with today's people. Someone who was asked stays while they have the right to vote. */
+export function withTodaysPeople(
+  review: RoutedReview,
+  escalation: RaisedEscalation,
+  policy: Policy,
+  now: Date,
+): RoutedReview {
+  const { route } = review;
+  const { people } = policy;
+  const entries = reviewersIn(route.tiers.slice(0, review.tiers.length));
+  const mayVote = entitled(people, entries, escalation.agent);
+  const named = (list: string[]): string[] => people.named(list, people.ownerOf(escalation.agent));
+  const tiers = review.tiers.map((reached, index) => {
+    const { reviewers, wait: _, ...delivery } = route.tiers[index] as Tier;
+    const stay = reached.reviewers.filter((name) => mayVote.includes(name));
+    const asked = [...new Set([...stay, ...people.present(named(reviewers), now)])];
+    return { reviewers: asked, ...delivery, ends_at: reached.ends_at };
+  });
+  // With no tier left and too few people present, those who are away are asked too, from the last tier backwards.
+  for (const { reviewers } of tiersLeft(review) === 0 ? route.tiers.toReversed() : []) {
+    if (tiers.at(-1)?.reviewers.length && canDecide(route, tiers, escalation, policy)) break;
+    const asked = reviewersIn(tiers);
+    tiers.at(-1)?.reviewers.push(...named(reviewers).filter((name) => !asked.includes(name)));
+  }
+  const mayNotApprove = selfApprovers(people, escalation, { ...route, reviewers: reviewersIn(tiers), entries });
+  return { ...review, tiers, mayNotApprove };
+}
+
+export function nobodyMayApprove(review: RoutedReview): boolean {
+  return currentTier(review).reviewers.every((name) => review.mayNotApprove.includes(name));
 }
 
 /** Reaches the next tier at `start`, and goes on past each in which nobody may approve. The deadline never moves later. */
@@ -51,33 +88,20 @@ export function handOver(
 ): RoutedReview {
   const [tier, ...later] = review.route.tiers.slice(review.tiers.length);
   if (!tier) return review;
-  const named = namedReviewers(policy, tier.reviewers, escalation.owner);
-  const present = presentReviewers(policy, named, start);
-  // With nobody left to hand over to, someone who is away is a better hope than no one.
-  const reviewers = present.length === 0 && later.length === 0 ? named : present;
   const expiresMs = Math.min(Date.parse(review.expiresAt), start.getTime() + totalWaitMs([tier, ...later]));
   const endsMs = Math.min(expiresMs, start.getTime() + durationMs(tier.wait));
   const waitMs = endsMs - start.getTime();
-  const reached = {
-    reviewers,
-    notify: tier.notify,
-    slack_channel: tier.slack_channel,
-    ends_at: new Date(endsMs).toISOString(),
-  };
-  const tiers = [...review.tiers, reached];
-  const next: RoutedReview = {
+  const reached: RoutedReview = {
     ...review,
-    tiers,
-    mayNotApprove: barred(review.route, tiers, escalation, policy),
+    tiers: [...review.tiers, { reviewers: [], ends_at: new Date(endsMs).toISOString() }],
     remindAt:
       waitMs >= SHORTEST_REMINDED_WAIT_MS
         ? new Date(endsMs - waitMs * REMIND_WITH_SHARE_LEFT).toISOString()
         : undefined,
     expiresAt: new Date(expiresMs).toISOString(),
   };
-  return reviewers.every((reviewer) => next.mayNotApprove.includes(reviewer))
-    ? handOver(next, escalation, policy, start)
-    : next;
+  const next = withTodaysPeople(reached, escalation, policy, start);
+  return nobodyMayApprove(next) ? handOver(next, escalation, policy, start) : next;
 }
 
 export function openReview(
@@ -92,12 +116,8 @@ export function openReview(
     ? Date.parse(escalation.raised_at) + durationMs(expires_in)
     : Number.POSITIVE_INFINITY;
   const expiresAt = new Date(Math.min(agentsLimitMs, now.getTime() + totalWaitMs(route.tiers))).toISOString();
-  return handOver(
-    { id: `${need}:${route.id}`, need, route, tiers: [], mayNotApprove: [], expiresAt },
-    escalation,
-    policy,
-    now,
-  );
+  const review = { id: `${need}:${route.id}`, need, route, tiers: [], mayNotApprove: [], expiresAt };
+  return handOver(review, escalation, policy, now);
 }
 
 export function toReview(review: RoutedReview): Review {
@@ -107,8 +127,10 @@ export function toReview(review: RoutedReview): Review {
     need,
     route: route.id,
     quorum: route.quorum,
-    reviewers: [...new Set(tiers.flatMap(({ reviewers }) => reviewers))],
+    reviewers: reviewersIn(tiers),
     may_not_approve: review.mayNotApprove,
+    entries: reviewersIn(route.tiers.slice(0, tiers.length)),
+    allow_self_approval: route.allow_self_approval,
     tiers,
     tiers_left: tiersLeft(review),
     grant_ttl: route.grant_ttl,

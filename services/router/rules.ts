@@ -1,16 +1,26 @@
 import type { Policy } from "../../policy/compile.js";
-import { chooseRoutes } from "../../policy/routes.js";
-import type { RaisedEscalation, ReachedTier } from "../../schemas/escalation.js";
+import { digestOf } from "../../policy/digest.js";
+import type { RaisedEscalation } from "../../schemas/escalation.js";
 import type { BusEvent, NewEvent } from "../../schemas/events/envelope.js";
 import { derivedId } from "../../schemas/ids.js";
 import { afterDelivery, type Deliveries, type DeliveryEvent, failures, unreachable } from "./reach.js";
-import { handOver, openReview, type RoutedReview, tiersLeft, toReview } from "./review.js";
+import {
+  currentTier,
+  handOver,
+  nobodyMayApprove,
+  openReview,
+  type RoutedReview,
+  tiersLeft,
+  toReview,
+  withTodaysPeople,
+} from "./review.js";
+import { routesFor, routeToday } from "./route-choice.js";
 
 export interface Routing {
   escalation: RaisedEscalation;
   snapshot: number;
   reviews: RoutedReview[];
-  /** The reviews that had their quorum after the latest vote seen. Nobody more is troubled for those. */
+  /** The reviews that had their quorum after the latest vote seen. They neither hand over nor remind. */
   met: { vote: number; reviews: string[] };
   narrowedAt?: string;
   /** The deadline in the latest snapshot. */
@@ -24,15 +34,11 @@ export interface Step {
   events: NewEvent[];
 }
 
-function currentTier({ tiers }: RoutedReview): ReachedTier {
-  return tiers.at(-1) as ReachedTier;
-}
-
 function isOpen({ met }: Routing, review: RoutedReview, now: Date): boolean {
   return !met.reviews.includes(review.id) && now < new Date(review.expiresAt);
 }
 
-/** As authorization reckons it: a review that a narrowing reopened after its time has as long as any. */
+/** This must agree with authorization's `deadlineOf`: a review that a narrowing reopened too late gets the latest deadline. */
 function deadline({ escalation, met, narrowedAt = "" }: Routing, reviews: RoutedReview[]): string {
   const ends = (some: RoutedReview[]): string[] => some.map(({ expiresAt }) => expiresAt).sort();
   const unmet = reviews.filter(({ id }) => !met.reviews.includes(id));
@@ -53,10 +59,10 @@ function announced(before: Routing, reviews: RoutedReview[]): Step {
 }
 
 function withReviews(routing: Routing, reviews: RoutedReview[]): Step {
-  const moved = reviews.some(({ tiers }, index) => tiers.length !== routing.reviews[index]?.tiers.length);
+  const changed = digestOf(reviews.map(toReview)) !== digestOf(routing.reviews.map(toReview));
   // Notifiers stop at the snapshot's deadline, so they must hear when the review that set it has been met or reopened.
   const retimed = routing.met.reviews.length < reviews.length && deadline(routing, reviews) !== routing.expiresAt;
-  return moved || retimed ? announced(routing, reviews) : { routing: { ...routing, reviews }, events: [] };
+  return changed || retimed ? announced(routing, reviews) : { routing: { ...routing, reviews }, events: [] };
 }
 
 export function route(
@@ -64,15 +70,9 @@ export function route(
   policy: Policy,
   now: Date,
 ): Step {
-  const { agent, report } = escalation;
-  const chosen = chooseRoutes(policy, {
-    agent,
-    action: report.action ?? undefined,
-    operation: report.operation,
-    facts: report.facts?.values,
-    reasons: report.triggers,
-  });
-  const reviews = chosen.map((choice) => openReview(choice.need, choice.route, escalation, policy, now));
+  const reviews = routesFor(escalation, policy).map((choice) =>
+    openReview(choice.need, choice.route, escalation, policy, now),
+  );
   return announced(
     { escalation, snapshot: 0, reviews, met: { vote: 0, reviews: [] }, deliveries: [], traceparent },
     reviews,
@@ -116,6 +116,23 @@ export function onVote(routing: Routing, { data: vote }: BusEvent<"vote-recorded
   const passed = ({ id, tiers }: RoutedReview): boolean =>
     vote.passed?.some(({ review, tier }) => review === id && tier === tiers.length) ?? false;
   return handOverWhere({ ...routing, met, narrowedAt }, policy, now, passed);
+}
+
+/** Applies a new configuration. If it changes nobody, there are no events. */
+export function onPeopleChange(routing: Routing, policy: Policy, now: Date): Step {
+  const { escalation } = routing;
+  const reviews = routing.reviews.map((before) => {
+    const review = withTodaysPeople(
+      { ...before, route: routeToday(before, escalation, policy) },
+      escalation,
+      policy,
+      now,
+    );
+    return isOpen(routing, review, now) && nobodyMayApprove(review)
+      ? handOver(review, escalation, policy, now)
+      : review;
+  });
+  return withReviews(routing, reviews);
 }
 
 export function onDelivery(routing: Routing, event: DeliveryEvent, policy: Policy, now: Date): Step {

@@ -1,38 +1,48 @@
 import type { Commit, Service, ServiceContext } from "../../platform/bus/service.js";
 import { DEADLINE_POLL_MS } from "../../platform/db/poller.js";
+import { sweepOnPolicyChange } from "../../platform/db/sweep.js";
 import type { Policy } from "../../policy/compile.js";
-import type { BusEvent } from "../../schemas/events/envelope.js";
-import { onDelivery, onTime, onVote, type Routing, route, type Step } from "./rules.js";
-import { routeSpotCheck } from "./spot-checks.js";
-import { DUE_BATCH, dueIds, loadRoutings, type Routings, saveRoutings } from "./store.js";
+import { spotCheckReviewers } from "../../policy/spot-checks.js";
+import type { BusEvent, NewEvent } from "../../schemas/events/envelope.js";
+import { onDelivery, onPeopleChange, onTime, onVote, type Routing, route, type Step } from "./rules.js";
+import { BATCH_SIZE, dueIds, loadRoutings, openIdsAfter, type Routings, saveRoutings } from "./store.js";
 import { MIGRATIONS } from "./tables.js";
 
 const ABOUT_ESCALATIONS = ["escalation-raised", "vote-recorded", "notification-sent", "notification-failed"] as const;
 const READS = [...ABOUT_ESCALATIONS, "decision-recorded", "spot-check-requested"] as const;
 type Reads = (typeof READS)[number];
-type News = BusEvent<(typeof ABOUT_ESCALATIONS)[number]>;
+type EscalationEvent = BusEvent<(typeof ABOUT_ESCALATIONS)[number]>;
 
-function idOf(event: News): string {
+function idOf(event: EscalationEvent): string {
   return event.name === "escalation-raised" ? event.data.id : event.data.escalation_id;
 }
 
-function stepOf(routing: Routing | null | undefined, event: News, policy: Policy, now: Date): Step | undefined {
+function stepOf(
+  routing: Routing | null | undefined,
+  event: EscalationEvent,
+  policy: Policy,
+  now: Date,
+): Step | undefined {
   if (event.name === "escalation-raised") return routing === undefined ? route(event, policy, now) : undefined;
   if (!routing) return undefined;
   return event.name === "vote-recorded" ? onVote(routing, event, policy, now) : onDelivery(routing, event, policy, now);
 }
 
-async function handle({ policy, clock }: ServiceContext, tx: Commit, events: BusEvent<Reads>[]): Promise<void> {
-  const [today, now] = [policy(), clock.now()];
-  const news: News[] = [];
+function routeSpotCheck({ data, traceparent }: BusEvent<"spot-check-requested">, policy: Policy): NewEvent {
+  const reviewers = spotCheckReviewers(policy, data);
+  return { name: "spot-check-routed", id: data.id, key: data.agent, traceparent, data: { ...data, reviewers } };
+}
+
+async function handle(tx: Commit, events: BusEvent<Reads>[], today: Policy, now: Date): Promise<void> {
+  const others: EscalationEvent[] = [];
   const changed: Routings = new Map();
   for (const event of events) {
     if (event.name === "spot-check-requested") tx.emit(routeSpotCheck(event, today));
     else if (event.name === "decision-recorded") changed.set(event.data.escalation_id, null);
-    else news.push(event);
+    else others.push(event);
   }
-  const stored = await loadRoutings(tx, [...changed.keys(), ...news.map(idOf)], new Set(changed.keys()));
-  for (const event of news) {
+  const stored = await loadRoutings(tx, [...changed.keys(), ...others.map(idOf)], new Set(changed.keys()));
+  for (const event of others) {
     const id = idOf(event);
     const step = stepOf(changed.has(id) ? changed.get(id) : stored.get(id), event, today, now);
     if (!step) continue;
@@ -42,21 +52,20 @@ async function handle({ policy, clock }: ServiceContext, tx: Commit, events: Bus
   saveRoutings(tx, changed, now);
 }
 
-async function handOverDue({ db, commit, policy, clock }: ServiceContext): Promise<boolean> {
-  const ids = await dueIds(db, clock.now());
-  if (ids.length === 0) return false;
+/** Applies one rule to each of these routings. */
+async function applyRule({ commit, policy, clock }: ServiceContext, ids: string[], rule: typeof onTime): Promise<void> {
+  if (ids.length === 0) return;
   await commit(async (tx) => {
-    const routings = await loadRoutings(tx, ids, new Set());
+    const routings = await loadRoutings(tx, ids);
     const [today, now] = [policy(), clock.now()];
     for (const [id, routing] of routings) {
       if (!routing) continue;
-      const step = onTime(routing, today, now);
+      const step = rule(routing, today, now);
       routings.set(id, step.routing);
       tx.emit(...step.events);
     }
     saveRoutings(tx, routings, now);
   });
-  return ids.length === DUE_BATCH;
 }
 
 export const service: Service<Reads> = {
@@ -64,12 +73,21 @@ export const service: Service<Reads> = {
   migrations: MIGRATIONS,
   reads: READS,
   start(context): void {
-    const idempotent = [...ABOUT_ESCALATIONS, "decision-recorded"] as const;
-    context.consume({
-      idempotent,
-      awaited: ["escalation-raised"],
-      handle: (tx, events) => handle(context, tx, events),
+    const { db, clock } = context;
+    const policyFor = sweepOnPolicyChange(context, async (after) => {
+      const ids = await openIdsAfter(db, after);
+      await applyRule(context, ids, onPeopleChange);
+      return ids.at(-1);
     });
-    context.every(DEADLINE_POLL_MS, () => handOverDue(context));
+    context.consume({
+      idempotent: [...ABOUT_ESCALATIONS, "decision-recorded"],
+      awaited: ["escalation-raised"],
+      handle: (tx, events) => handle(tx, events, policyFor(tx), clock.now()),
+    });
+    context.every(DEADLINE_POLL_MS, async () => {
+      const ids = await dueIds(db, clock.now());
+      await applyRule(context, ids, onTime);
+      return ids.length === BATCH_SIZE;
+    });
   },
 };

@@ -2,16 +2,16 @@ import type { Queryable, Transaction } from "../../platform/db/database.js";
 import { lock } from "../../platform/db/locks.js";
 import { dueAt, type Routing } from "./rules.js";
 
-export const DUE_BATCH = 200;
+export const BATCH_SIZE = 200;
 
-/** By escalation id. Null is an escalation that has ended. */
+/** The key is an escalation's id. Null stands for one that has ended. */
 export type Routings = Map<string, Routing | null>;
 
-/** Takes the escalations' turns too. For those in `ending` the row is not read, since it is only to be emptied. */
+/** Locks the escalations and reads them. The rows of those in `ending` are not read, since they are about to be emptied. */
 export async function loadRoutings(
   tx: Transaction,
   ids: readonly string[],
-  ending: ReadonlySet<string>,
+  ending: ReadonlySet<string> = new Set(),
 ): Promise<Routings> {
   lock(tx, "routing", ids);
   const wanted = ids.filter((id) => !ending.has(id));
@@ -45,9 +45,17 @@ export function saveRoutings(tx: Transaction, routings: Routings, now: Date): vo
   );
 }
 
+export async function openIdsAfter(db: Queryable, after: string): Promise<string[]> {
+  const rows = await db.query<{ id: string }>(
+    `select id from router.routings where routing is not null and id > $1 order by id limit ${BATCH_SIZE}`,
+    [after],
+  );
+  return rows.map(({ id }) => id);
+}
+
 export async function dueIds(db: Queryable, now: Date): Promise<string[]> {
   const rows = await db.query<{ id: string }>(
-    `select id from router.routings where due_at <= $1 order by due_at limit ${DUE_BATCH}`,
+    `select id from router.routings where due_at <= $1 order by due_at limit ${BATCH_SIZE}`,
     [now],
   );
   return rows.map(({ id }) => id);

@@ -5,7 +5,7 @@ import { Refusal } from "../../schemas/errors.js";
 import { present } from "../../services/authorization/grants/presentation.js";
 import { unusedGrant } from "../../services/authorization/grants/record.js";
 import { onTime, redeem, reportOutcome, revoke } from "../../services/authorization/grants/rules.js";
-import { pay, tier } from "./firm.js";
+import { pay, tier } from "./firm-config.js";
 import { at, minutesTo, policyWith } from "./raised.js";
 import { simulate } from "./simulation.js";
 

@@ -1,12 +1,11 @@
 import { compilePolicy } from "../../policy/compile.js";
 import { proposalDigest } from "../../policy/digest.js";
 import { judge } from "../../policy/judge.js";
-import { ownerOf } from "../../policy/people.js";
 import { Config } from "../../schemas/config.js";
 import { escalationIdOf } from "../../schemas/ids.js";
 import { needsOf } from "../../schemas/reasons.js";
 import { buildReport } from "../../services/gate/proposals/report.js";
-import { FIRM, MINUTE, pay } from "./firm.js";
+import { FIRM, MINUTE, pay } from "./firm-config.js";
 
 const START_MS = Date.parse("2026-06-01T10:00:00Z");
 
@@ -23,7 +22,7 @@ export function raised(policy, { agent = "bot-1", ...more } = {}) {
   const data = {
     id: escalationIdOf(agent, proposal.id),
     agent,
-    owner: ownerOf(policy, agent),
+    owner: policy.people.ownerOf(agent),
     digest: proposalDigest(agent, proposal),
     proposal,
     mandate: judged.verdict.mandate,

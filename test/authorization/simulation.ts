@@ -4,7 +4,7 @@ import { withSnapshot } from "../../services/authorization/escalations/state.js"
 import { viewOf } from "../../services/authorization/escalations/view.js";
 import { castVote } from "../../services/authorization/escalations/votes.js";
 import { onTime, onVote, route } from "../../services/router/rules.js";
-import { pay } from "./firm.js";
+import { pay } from "./firm-config.js";
 import { at, raised } from "./raised.js";
 
 /**
@@ -42,12 +42,12 @@ export function simulate(policy, proposal, moves) {
     pages.push(viewOf(state));
     const page = pages[Math.max(0, pages.length - 1 - pagesAgo)];
     const more = { narrow: { action: pay(amount) }, answer: { option: "stop" } }[disposition];
-    const ballot = {
+    const request = {
       reviewer,
       via: `reviewer:${reviewer}`,
       vote: { disposition, digest: page.digest, comment: "Approved!", ...more },
     };
-    const cast = () => castVote(state, ballot, { policy, now: at(minute), signGrant: JSON.stringify });
+    const cast = () => castVote(state, request, { policy, now: at(minute), signGrant: JSON.stringify });
     const step = cast();
     if (step instanceof Refusal) return;
     authorization(step);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { dueAt, onDelivery, onTime, onVote, route } from "../../services/router/rules.js";
-import { FIRM, QUESTION, tier } from "../authorization/firm.js";
+import { dueAt, onDelivery, onPeopleChange, onTime, onVote, route } from "../../services/router/rules.js";
+import { FIRM, QUESTION, tier } from "../authorization/firm-config.js";
 import { at, minutesTo, policyWith, raised } from "../authorization/raised.js";
 
 const THREE_TIERS = [tier("15m", "lee"), tier("30m", "sam"), tier("1h", "noor")];
@@ -38,6 +38,10 @@ function routed(config, proposal) {
       delivery("notification-failed", minute, { reviewer, permanent: true, ...more }, source),
     reconfigure(next) {
       policy = policyWith(next);
+    },
+    follow(minute, next) {
+      policy = policyWith(next);
+      return take(onPeopleChange(routing, policy, at(minute)));
     },
   };
 }
@@ -104,6 +108,63 @@ describe("who may approve", () => {
   ])("asks %s", (_, people, expected) => {
     const config = { reviewers: { ...FIRM.reviewers, ...people }, ...only(THREE_TIERS.slice(0, 2)) };
     expect(routed(config).first).toBe(`#1 permission:r ${expected}`);
+  });
+});
+
+describe("too few people present", () => {
+  const lee = (stand_in) => ({ reviewers: { ...FIRM.reviewers, lee: { away: { until: "2026-06-02", stand_in } } } });
+  it.each([
+    ["whose stand-in is in the tier already", lee("kim"), [tier("1h", "lee", "kim")], {}, "[kim,lee] until 60"],
+    ["who has no stand-in", lee(), [tier("1h", "lee", "kim")], {}, "[kim,lee] until 60"],
+    ["of an earlier tier", lee(), [tier("1h", "lee"), tier("1h", "kim")], {}, "[][kim,lee] until 60"],
+    [
+      "if another may not approve",
+      lee(),
+      [tier("1h", "lee", "kim", "sam")],
+      { on_behalf_of: "sam" },
+      "[kim,sam,lee] until 60",
+    ],
+  ])("asks an absent person %s, and keeps the quorum", (_, people, tiers, proposal, expected) => {
+    const { first, reviews } = routed({ ...people, ...only(tiers, { quorum: 2 }) }, proposal);
+    expect([first, reviews[0].quorum]).toEqual([`#1 permission:r ${expected}`, 2]);
+  });
+
+  it("leaves an absent person in peace if the others are enough, as one is for a question", () => {
+    const pair = only([tier("1h", "lee", "kim")], { quorum: 2 });
+    expect(routed({ ...lee("sam"), ...pair }).first).toBe("#1 permission:r [sam,kim] until 60");
+    expect(routed({ ...lee(), ...pair }, { action: undefined, question: QUESTION }).first).toMatch(/ \[kim\] /);
+  });
+});
+
+describe("a change of people", () => {
+  const finance = only([tier("15m", "team:finance"), tier("30m", "sam")]);
+  const people = (changed) => ({ ...finance, reviewers: { ...FIRM.reviewers, ...changed } });
+  const absence = { until: "2026-06-02", stand_in: "pat" };
+  it.each([
+    ["nobody", { ...finance, settings: { max_pending: 5 } }, undefined],
+    ["a team", people({ kim: {}, pat: { teams: ["finance"] } }), "[dana,lee,pat] until 45"],
+    ["who is away", people({ kim: { teams: ["finance"], away: absence } }), "[dana,lee,kim,pat] until 45"],
+    ["the route's names, but not its waits", only([tier("1d", "pat"), tier("1d", "sam")]), "[pat] until 45"],
+    ["a whole tier", people({ dana: {}, lee: {}, kim: {} }), "[][sam] until 31"],
+    ["the route's id alone", { routes: [{ id: "new", tiers: [tier("1h", "pat")] }] }, undefined],
+  ])("is followed once when it changes %s", (_, config, expected) => {
+    const escalation = routed(finance);
+    expect(escalation.follow(1, config)).toEqual(expected ? [`#2 permission:r ${expected}`] : []);
+    expect(escalation.follow(1, config)).toEqual([]);
+  });
+
+  it("takes the people of today's route once its own route and reviewer are both gone", () => {
+    const { noor: _, ...reviewers } = FIRM.reviewers;
+    const config = { reviewers, routes: [{ id: "new", tiers: [tier("1d", "pat")] }] };
+    expect(routed(only([tier("1h", "noor")])).follow(1, config)).toEqual(["#2 permission:r [pat] until 60"]);
+  });
+
+  it("asks the agent's new owner in place of the old", () => {
+    const route = only([tier("1h", "owner")]);
+    const escalation = routed(route, { agent: "bot-of-dana" });
+    expect(escalation.follow(1, { ...route, agents: { "*": { owner: "pat" } } })).toEqual([
+      "#2 permission:r [pat] until 60",
+    ]);
   });
 });
 

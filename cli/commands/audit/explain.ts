@@ -57,6 +57,15 @@ function sourceLines({ time, data }: AuditEvent): string[] {
   ];
 }
 
+/** A vote from an earlier release has no mark on its sources, so the audit's own record of registrations is asked. */
+function unregisteredLines(events: readonly BusEvent[], sources: readonly AuditEvent[]): string[] {
+  const nameOf = ({ source_id, version }: { source_id: string; version: string }): string =>
+    `${quoted(source_id)} ${quoted(version)}`;
+  const known = sources.map(({ data }) => nameOf((data as EventData<"source-registered">).source));
+  const cited = events.flatMap(({ name, data }) => (name === "vote-recorded" ? (data.sources ?? []).map(nameOf) : []));
+  return [...new Set(cited)].filter((name) => !known.includes(name)).map((name) => `${name}: not registered`);
+}
+
 function mandateSections({ verdict }: Evaluated, loaded: AuditEvent | null): string[] {
   if (!verdict.mandate) return section("Mandate", ["None covered this agent."]);
   const name = `${quoted(verdict.mandate.id)}, version ${verdict.mandate.version}`;
@@ -96,7 +105,7 @@ export function narrate(agent: string, id: string, { items, omitted, mandate, so
       facts ? [`${quoted(facts.key)}, registered at ${facts.registered_at}: ${quoted(facts.values)}`] : [],
     ),
     ...section("The agent's claims", evaluated?.claims?.flatMap(claimLines) ?? []),
-    ...section("Sources", sources.flatMap(sourceLines)),
+    ...section("Sources", [...sources.flatMap(sourceLines), ...unregisteredLines(events, sources)]),
     ...(evaluated ? mandateSections(evaluated, mandate) : []),
   ]
     .map(visibleLine)

@@ -59,7 +59,10 @@ export function sentencesOf({ name, data }: BusEvent): string[] {
         `${data.reviewer} ${VOTES[data.disposition]}${given("", data.option)}, through ${data.via}.`,
         given("to", data.narrowed?.action),
         given("saying", data.comment),
-        ...(data.sources ?? []).map((source) => `citing ${quoted(source.source_id)} ${quoted(source.version)}`),
+        ...(data.sources ?? []).map(
+          ({ source_id, version, registered }) =>
+            `citing ${quoted(source_id)} ${quoted(version)}${registered === false ? ", which was not registered" : ""}`,
+        ),
       ];
     case "vote-refused":
       return [`A vote of ${data.reviewer} (${data.disposition}) was refused: ${data.code}.`];

@@ -7,8 +7,8 @@ import { durationMs } from "../../../schemas/primitives.js";
 import type { Decision, Ending } from "../../../schemas/state.js";
 import { approvals, currentDigest, deadlineOf, type EscalationState, isMet } from "./state.js";
 
-/** All that the rules need beside the escalation. */
-export interface Moment {
+/** This is all that the rules need beside the escalation itself. */
+export interface RuleContext {
   policy: Policy;
   now: Date;
   signGrant(claims: GrantClaims): string;
@@ -38,14 +38,14 @@ export function endWithoutGrant(
   return ended(state, status, decision);
 }
 
-/** Silence ends an escalation, and never approves it. */
+/** An escalation that nobody decides in time expires. It is never approved by default. */
 export function expireIfDue(state: EscalationState, now: Date): Step {
   if (state.status !== "pending" || now < deadlineOf(state)) return { state, events: [] };
   return ended(state, "expired", { by: [], at: now.toISOString() });
 }
 
-/** The only place where a reviewed grant is made: once every need has a review, and every review its quorum. */
-export function grantIfMet(state: EscalationState, { policy, now, signGrant }: Moment): Step {
+/** This is the only place that makes a reviewed grant. Every need must have a review, and every review its quorum. */
+export function grantIfMet(state: EscalationState, { policy, now, signGrant }: RuleContext): Step {
   const { raised, reviews, narrowed } = state;
   const { agent, proposal, mandate, needs, report } = raised;
   const covered = reviews.length > 0 && needs.every((need) => reviews.some((review) => review.need === need));

@@ -12,6 +12,8 @@ export interface EscalationState {
   reviews: Review[];
   votes: RecordedVote[];
   narrowed?: { action: Action; operation: Operation | null; digest: string; at: string };
+  /** The latest delivery that failed for good, which may make the router hand over. */
+  deliveryFailed?: { reviewer: string; at: string };
   decision?: Decision;
   traceparent?: string;
 }
@@ -25,6 +27,12 @@ export function withSnapshot(
   const { escalation: raised, snapshot, reviews } = routed;
   if (!state) return { raised, status: "pending", snapshot, reviews, votes: [], traceparent };
   return state.status === "pending" && snapshot > state.snapshot ? { ...state, snapshot, reviews } : state;
+}
+
+/** A narrowing replaces the action, so every earlier vote but a pass no longer counts. */
+export function withNarrowing(state: EscalationState, narrowed: EscalationState["narrowed"]): EscalationState {
+  const votes = state.votes.map((vote) => (vote.disposition === "pass" ? vote : { ...vote, cleared: true }));
+  return { ...state, narrowed, votes };
 }
 
 export function currentDigest({ raised, narrowed }: EscalationState): string {
@@ -55,7 +63,7 @@ export function isMet(state: EscalationState, review: Review): boolean {
   return approversOf(state, review).length >= review.quorum;
 }
 
-/** When the first review that still lacks its quorum runs out. One that a narrowing reopened after its time has as long as any. */
+/** The earliest deadline among the reviews that lack their quorum. One that a narrowing reopened too late gets the latest. */
 export function deadlineOf(state: EscalationState): Date {
   const ends = (reviews: Review[]): number[] => reviews.map(({ expires_at }) => Date.parse(expires_at));
   const reopenedMs = state.narrowed ? Date.parse(state.narrowed.at) : 0;
@@ -63,7 +71,7 @@ export function deadlineOf(state: EscalationState): Date {
   return new Date(open.length > 0 ? Math.min(...open) : Math.max(0, ...ends(state.reviews)));
 }
 
-/** The router troubles nobody more for a review that has its quorum. */
+/** The router asks nobody further for a review that has its quorum. */
 export function canHandOver(state: EscalationState, review: Review): boolean {
   return review.tiers_left > 0 && !isMet(state, review);
 }
@@ -72,14 +80,4 @@ export function hasPassed({ votes }: EscalationState, review: Review, reviewer: 
   return votes.some(
     (vote) => vote.disposition === "pass" && vote.reviewer === reviewer && vote.reviews.includes(review.id),
   );
-}
-
-/** Whether a further tier is due or has been passed to, so that the router's next snapshot may be on its way. */
-export function awaitsHandOver(state: EscalationState, now: Date): boolean {
-  const due = (review: Review): boolean => {
-    const tier = review.tiers.at(-1);
-    if (!tier || !canHandOver(state, review)) return false;
-    return new Date(tier.ends_at) <= now || tier.reviewers.some((reviewer) => hasPassed(state, review, reviewer));
-  };
-  return state.status === "pending" && state.reviews.some(due);
 }

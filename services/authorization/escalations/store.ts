@@ -9,7 +9,7 @@ import { toState } from "./view.js";
 export const DUE_BATCH = 200;
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 
-/** By id. Null is an escalation that ended so long ago that retention has removed it. */
+/** The key is an escalation's id. Null stands for one that ended so long ago that retention has removed it. */
 export type States = Map<string, EscalationState | null>;
 
 export async function loadStates(db: Queryable, ids: readonly string[]): Promise<States> {
@@ -74,24 +74,24 @@ export async function listStates(
   return { rows, more: rows.length < found.length };
 }
 
-export type EarlyEvent = BusEvent<"vote-submitted" | "withdrawal-requested">;
+export type VoteOrWithdrawal = BusEvent<"vote-submitted" | "withdrawal-requested">;
 
-export interface Early {
-  event: EarlyEvent;
+export interface WaitingEvent {
+  event: VoteOrWithdrawal;
   dueAt: Date | null;
 }
 
 /** Removes and returns what was waiting for these escalations, in the order in which it was sent. */
-export async function takeEarly(tx: Transaction, ids: readonly string[]): Promise<Early[]> {
+export async function takeWaiting(tx: Transaction, ids: readonly string[]): Promise<WaitingEvent[]> {
   const rows = await tx.query<{ event: string; due_at: Date | null }>(
     `delete from "authorization".early where escalation_id = any($1::text[]) returning event, due_at`,
     [ids],
   );
-  const waiting = rows.map(({ event, due_at }): Early => ({ event: JSON.parse(event), dueAt: due_at }));
+  const waiting = rows.map(({ event, due_at }): WaitingEvent => ({ event: JSON.parse(event), dueAt: due_at }));
   return waiting.sort((a, b) => Date.parse(a.event.time) - Date.parse(b.event.time));
 }
 
-export function keepEarly(tx: Transaction, waiting: readonly Early[]): void {
+export function keepWaiting(tx: Transaction, waiting: readonly WaitingEvent[]): void {
   if (waiting.length === 0) return;
   tx.write(`insert into "authorization".early select * from unnest($1::text[], $2::text[], $3::timestamptz[])`, [
     waiting.map(({ event }) => event.data.escalation_id),
@@ -108,6 +108,11 @@ export async function dueIds(db: Queryable, now: Date): Promise<string[]> {
     [now],
   );
   return rows.map(({ id }) => id);
+}
+
+export async function lastRestore(db: Queryable): Promise<Date | undefined> {
+  const [row] = await db.query<{ at: Date | null }>(`select max(not_before) as at from "authorization".fence`);
+  return row?.at ?? undefined;
 }
 
 export async function pendingLoad(db: Queryable): Promise<{ count: number; oldest: Date | null }> {

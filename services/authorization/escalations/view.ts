@@ -1,5 +1,4 @@
 import type { Policy } from "../../../policy/compile.js";
-import { isReviewer, notifierReviewers } from "../../../policy/people.js";
 import type { Escalation } from "../../../schemas/escalation.js";
 import type { GrantUse } from "../../../schemas/grant.js";
 import { grantIdOf } from "../../../schemas/ids.js";
@@ -35,8 +34,8 @@ export function grantIdIfAny({ status, raised }: EscalationState): string | unde
 }
 
 /** The reviewers whose escalations this viewer may see. Operators and auditors see all, and have no list. */
-export function seesFor({ role, name }: Identity, policy: Policy): string[] | undefined {
+export function visibleReviewers({ role, name }: Identity, policy: Policy): string[] | undefined {
   if (role === "operator" || role === "auditor") return undefined;
-  if (role === "notifier") return notifierReviewers(policy, name);
-  return role === "reviewer" && isReviewer(policy, name) ? [name] : [];
+  if (role === "notifier") return policy.people.servedBy(name);
+  return role === "reviewer" && policy.people.has(name) ? [name] : [];
 }

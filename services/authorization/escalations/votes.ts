@@ -7,9 +7,17 @@ import type { EventData } from "../../../schemas/events/catalogue.js";
 import type { NewEvent } from "../../../schemas/events/envelope.js";
 import type { Action } from "../../../schemas/proposal.js";
 import { objectionOf } from "../grants/presentation.js";
-import { type Ballot, refuseBallot, repeatsNarrowing } from "./ballot.js";
-import { endWithoutGrant, grantIfMet, type Moment, type Step } from "./ending.js";
-import { approversOf, canHandOver, currentAction, type EscalationState, hasPassed, isMet } from "./state.js";
+import { endWithoutGrant, grantIfMet, type RuleContext, type Step } from "./ending.js";
+import {
+  approversOf,
+  canHandOver,
+  currentAction,
+  type EscalationState,
+  hasPassed,
+  isMet,
+  withNarrowing,
+} from "./state.js";
+import { refuseVote, repeatsNarrowing, reviewsOf, type VoteRequest } from "./vote-request.js";
 
 const ENDINGS = { reject: "rejected", request_evidence: "evidence_requested", answer: "answered" } as const;
 
@@ -17,13 +25,13 @@ type Extras = Pick<EventData<"vote-recorded">, "narrowed" | "passed">;
 
 function recorded(
   before: EscalationState,
-  ballot: Ballot,
+  request: VoteRequest,
   reviews: readonly Review[],
   now: Date,
   extras: Extras = {},
 ): Step {
-  const { reviewer, via, voteId } = ballot;
-  const { disposition, digest, comment, option, sources } = ballot.vote;
+  const { reviewer, via, voteId } = request;
+  const { disposition, digest, comment, option, sources } = request.vote;
   const counted = { reviews: reviews.map(({ id }) => id), at: now.toISOString() };
   const vote = {
     reviewer,
@@ -66,7 +74,11 @@ function followedBy(first: Step, next: (state: EscalationState) => Step): Step {
   return { ...second, events: [...first.events.map((event) => ({ ...event, unhurried })), ...second.events] };
 }
 
-function narrowedTo(state: EscalationState, action: Action, { policy, now }: Moment): Extras["narrowed"] | Refusal {
+function narrowedTo(
+  state: EscalationState,
+  action: Action,
+  { policy, now }: RuleContext,
+): Extras["narrowed"] | Refusal {
   const { agent, needs, report } = state.raised;
   const wider = notNarrower(report.narrowable, currentAction(state) as Action, action);
   if (wider) return new Refusal("not_narrower", wider);
@@ -77,9 +89,14 @@ function narrowedTo(state: EscalationState, action: Action, { policy, now }: Mom
   return { action, operation: verdict.operation, digest: proposalDigest(agent, { action }) };
 }
 
-function approve(state: EscalationState, ballot: Ballot, theirs: readonly Review[], moment: Moment): Step | Refusal {
-  const { reviewer, vote } = ballot;
-  const { now } = moment;
+function approve(
+  state: EscalationState,
+  request: VoteRequest,
+  theirs: readonly Review[],
+  context: RuleContext,
+): Step | Refusal {
+  const { reviewer, vote } = request;
+  const { now } = context;
   const allowed = theirs.filter(({ may_not_approve }) => !may_not_approve.includes(reviewer));
   if (allowed.length === 0) {
     return new Refusal("self_approval", "This agent acts for you, so someone else must approve. You may still reject.");
@@ -88,21 +105,17 @@ function approve(state: EscalationState, ballot: Ballot, theirs: readonly Review
     const fresh = allowed.filter((review) => !approversOf(state, review).includes(reviewer));
     return fresh.length === 0
       ? { state, events: [] }
-      : followedBy(recorded(state, ballot, fresh, now), (next) => grantIfMet(next, moment));
+      : followedBy(recorded(state, request, fresh, now), (next) => grantIfMet(next, context));
   }
-  const narrowed = narrowedTo(state, vote.action, moment);
+  const narrowed = narrowedTo(state, vote.action, context);
   if (narrowed instanceof Refusal) return narrowed;
-  const replaced: EscalationState = {
-    ...state,
-    narrowed: narrowed && { ...narrowed, at: now.toISOString() },
-    votes: state.votes.map((earlier) => (earlier.disposition === "pass" ? earlier : { ...earlier, cleared: true })),
-  };
-  return followedBy(recorded(replaced, ballot, allowed, now, { narrowed }), (next) => grantIfMet(next, moment));
+  const replaced = withNarrowing(state, narrowed && { ...narrowed, at: now.toISOString() });
+  return followedBy(recorded(replaced, request, allowed, now, { narrowed }), (next) => grantIfMet(next, context));
 }
 
-/** Only the current tier can pass, and the last has nobody to pass to. Then the vote is a note to the others. */
-function pass(state: EscalationState, ballot: Ballot, theirs: readonly Review[], now: Date): Step {
-  const { reviewer } = ballot;
+/** A pass hands over only from the current tier, and only if another follows. Any other pass is just recorded. */
+function pass(state: EscalationState, request: VoteRequest, theirs: readonly Review[], now: Date): Step {
+  const { reviewer } = request;
   const fresh = theirs.filter(
     (review) =>
       canHandOver(state, review) &&
@@ -111,21 +124,21 @@ function pass(state: EscalationState, ballot: Ballot, theirs: readonly Review[],
   );
   const passedBefore = state.votes.some((vote) => vote.reviewer === reviewer && vote.disposition === "pass");
   if (passedBefore && fresh.length === 0) return { state, events: [] };
-  return recorded(state, ballot, fresh, now, {
+  return recorded(state, request, fresh, now, {
     passed: fresh.map(({ id, tiers }) => ({ review: id, tier: tiers.length })),
   });
 }
 
-/** The one rule for a vote from anywhere. The caller has expired the escalation if it was due. A repeat has no events. */
-export function castVote(state: EscalationState, ballot: Ballot, moment: Moment): Step | Refusal {
-  const { policy, now } = moment;
-  const refusal = refuseBallot(state, ballot, policy);
+/** Every vote goes through this rule. The caller has expired the escalation if it was due. A repeat has no events. */
+export function castVote(state: EscalationState, request: VoteRequest, context: RuleContext): Step | Refusal {
+  const { policy, now } = context;
+  const refusal = refuseVote(state, request, policy);
   if (refusal) return refusal;
-  if (repeatsNarrowing(state, ballot)) return { state, events: [] };
-  const { disposition, comment, option, sources } = ballot.vote;
-  const theirs = state.reviews.filter(({ reviewers }) => reviewers.includes(ballot.reviewer));
-  if (disposition === "approve" || disposition === "narrow") return approve(state, ballot, theirs, moment);
-  if (disposition === "pass") return pass(state, ballot, theirs, now);
+  if (repeatsNarrowing(state, request)) return { state, events: [] };
+  const { disposition, comment, option, sources } = request.vote;
+  const theirs = reviewsOf(state, request.reviewer, policy);
+  if (disposition === "approve" || disposition === "narrow") return approve(state, request, theirs, context);
+  if (disposition === "pass") return pass(state, request, theirs, now);
   if (
     disposition === "request_evidence" &&
     state.raised.evidence_rounds >= policy.config.settings.max_evidence_rounds
@@ -136,11 +149,11 @@ export function castVote(state: EscalationState, ballot: Ballot, moment: Moment)
     );
   }
   const decision = {
-    by: [ballot.reviewer],
+    by: [request.reviewer],
     comment: comment?.trim() || undefined,
     option,
     sources,
     at: now.toISOString(),
   };
-  return followedBy(recorded(state, ballot, [], now), (next) => endWithoutGrant(next, ENDINGS[disposition], decision));
+  return followedBy(recorded(state, request, [], now), (next) => endWithoutGrant(next, ENDINGS[disposition], decision));
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Commit, ServiceContext } from "../../../platform/bus/service.js";
 import { lock } from "../../../platform/db/locks.js";
+import type { Policy } from "../../../policy/compile.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import { derivedId, grantIdOf } from "../../../schemas/ids.js";
@@ -8,25 +9,26 @@ import { changeGrants, type GrantStep } from "../grants/ledger.js";
 import { type GrantRecord, unusedGrant } from "../grants/record.js";
 import { reportOutcome, revoke } from "../grants/rules.js";
 import { insertIssued } from "../grants/store.js";
-import type { Ballot } from "./ballot.js";
-import { endWithoutGrant, expireIfDue, type Moment, type Step } from "./ending.js";
-import { type EscalationState, withSnapshot } from "./state.js";
+import { endWithoutGrant, expireIfDue, type RuleContext, type Step } from "./ending.js";
+import { type EscalationState, reviewersOf, withSnapshot } from "./state.js";
 import { loadStates, type States, saveStates } from "./store.js";
+import type { VoteRequest } from "./vote-request.js";
 import { castVote } from "./votes.js";
 
 export const NOT_FOUND = new Refusal("not_found", "No escalation with this id has been routed to you.");
 
-const FINDINGS = new Map<string | undefined, "succeeded" | "failed">([
+const OUTCOME_BY_ANSWER = new Map<string | undefined, "succeeded" | "failed">([
   ["took_effect", "succeeded"],
   ["no_effect", "failed"],
 ]);
 
 /** Some escalations, locked for one transaction. Every change to an escalation goes through here. */
-export class Docket {
+export class LockedEscalations {
   readonly now: Date;
+  readonly policy: Policy;
   readonly #tx: Commit;
   readonly #context: ServiceContext;
-  readonly #moment: Moment;
+  readonly #ruleContext: RuleContext;
   readonly #stored: States;
   readonly #changed = new Map<string, EscalationState>();
   readonly #issued: GrantRecord[] = [];
@@ -35,21 +37,22 @@ export class Docket {
   private constructor(tx: Commit, context: ServiceContext, stored: States) {
     // Read after the locks are held, so that a vote which waited for one is judged at the time that it counts.
     this.now = context.clock.now();
+    this.policy = context.policy();
     this.#tx = tx;
     this.#context = context;
-    this.#moment = { policy: context.policy(), now: this.now, signGrant: (claims) => context.signer.signGrant(claims) };
+    this.#ruleContext = { policy: this.policy, now: this.now, signGrant: (claims) => context.signer.signGrant(claims) };
     this.#stored = stored;
   }
 
-  static async open(tx: Commit, context: ServiceContext, ids: readonly string[]): Promise<Docket> {
+  static async open(tx: Commit, context: ServiceContext, ids: readonly string[]): Promise<LockedEscalations> {
     lock(tx, "escalations", ids);
-    return new Docket(tx, context, await loadStates(tx, ids));
+    return new LockedEscalations(tx, context, await loadStates(tx, ids));
   }
 
-  /** As it stands now: if its time has run out, reading it expires it. Null once retention has removed it. */
+  /** Returns the escalation, and expires it first if its time has run out. Null means that retention has removed it. */
   current(id: string): EscalationState | null | undefined {
     const state = this.#changed.get(id) ?? this.#stored.get(id);
-    return state && this.#take(expireIfDue(state, this.now));
+    return state && this.#apply(expireIfDue(state, this.now));
   }
 
   route({ data, traceparent }: BusEvent<"escalation-routed">): void {
@@ -59,24 +62,30 @@ export class Docket {
     if (after && after !== before) this.#changed.set(id, after);
   }
 
-  /** `repeat` is a vote that was already counted. */
-  vote(id: string, ballot: Ballot): { state: EscalationState; repeat: boolean } | Refusal {
+  noteFailedDelivery({ escalation_id: id, reviewer }: BusEvent<"notification-failed">["data"]): void {
+    const state = this.current(id);
+    if (state?.status !== "pending" || !reviewersOf(state).includes(reviewer)) return;
+    this.#changed.set(id, { ...state, deliveryFailed: { reviewer, at: this.now.toISOString() } });
+  }
+
+  /** `repeat` is true for a vote that was already counted. */
+  vote(id: string, request: VoteRequest): { state: EscalationState; repeat: boolean } | Refusal {
     const before = this.current(id);
-    const step = before ? castVote(before, ballot, this.#moment) : NOT_FOUND;
+    const step = before ? castVote(before, request, this.#ruleContext) : NOT_FOUND;
     if (step instanceof Refusal) return step;
-    const state = this.#take(step);
-    const result = FINDINGS.get(state.decision?.option);
+    const state = this.#apply(step);
+    const result = OUTCOME_BY_ANSWER.get(state.decision?.option);
     if (state.raised.confirms && result) {
       this.#grantSteps.push({
         id: state.raised.confirms.grant_id,
         rule: (stored, { now }) =>
-          stored ? reportOutcome(stored, { result }, `reviewer:${ballot.reviewer}`, now) : NOT_FOUND,
+          stored ? reportOutcome(stored, { result }, `reviewer:${request.reviewer}`, now) : NOT_FOUND,
       });
     }
     return { state, repeat: step.events.length === 0 };
   }
 
-  recordRefusal(escalation_id: string, { reviewer, via, vote, voteId }: Ballot, { code, detail }: Refusal): void {
+  recordRefusal(escalation_id: string, { reviewer, via, vote, voteId }: VoteRequest, { code, detail }: Refusal): void {
     const { raised, traceparent } = this.current(escalation_id) ?? {};
     const subject = { agent: raised?.agent, proposal_id: raised?.proposal.id, escalation_id };
     this.#tx.emit({
@@ -92,7 +101,7 @@ export class Docket {
   withdraw({ agent, proposal_id, escalation_id }: BusEvent<"withdrawal-requested">["data"]): void {
     const state = escalation_id === undefined ? undefined : this.current(escalation_id);
     if (state?.status === "pending") {
-      this.#take(endWithoutGrant(state, "withdrawn", { by: [], at: this.now.toISOString() }));
+      this.#apply(endWithoutGrant(state, "withdrawn", { by: [], at: this.now.toISOString() }));
       return;
     }
     const known = { grant_id: grantIdOf(agent, proposal_id), agent, proposal_id };
@@ -105,14 +114,16 @@ export class Docket {
   }
 
   async close(): Promise<void> {
-    const routed = [...this.#changed].filter(([id, { snapshot }]) => snapshot !== this.#stored.get(id)?.snapshot);
+    const routed = [...this.#changed].filter(
+      ([id, { snapshot, deliveryFailed }]) => snapshot !== this.#stored.get(id)?.snapshot || deliveryFailed,
+    );
     saveStates(this.#tx, [...this.#changed.values()], (id) => !this.#stored.has(id));
     insertIssued(this.#tx, this.#issued);
     if (this.#grantSteps.length > 0) await changeGrants(this.#tx, this.#context.clock, this.#grantSteps);
     this.#tx.afterCommit(() => this.#context.waiters.wake(routed.map(([id]) => id)));
   }
 
-  #take({ state, events, grant }: Step): EscalationState {
+  #apply({ state, events, grant }: Step): EscalationState {
     if (events.length > 0) this.#changed.set(state.raised.id, state);
     if (grant) this.#issued.push({ ...unusedGrant(grant), owner: state.raised.owner, traceparent: state.traceparent });
     this.#tx.emit(...events);

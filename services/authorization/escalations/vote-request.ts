@@ -1,15 +1,16 @@
 import type { Policy } from "../../../policy/compile.js";
 import { proposalDigest } from "../../../policy/digest.js";
-import { isReviewer, notifierReviewers } from "../../../policy/people.js";
+import { reviewToday } from "../../../policy/eligibility.js";
 import { Refusal } from "../../../schemas/errors.js";
-import type { Vote } from "../../../schemas/vote.js";
+import type { Review } from "../../../schemas/escalation.js";
+import type { CitedSource, Vote } from "../../../schemas/vote.js";
 import { currentDigest, type EscalationState, reviewersOf } from "./state.js";
 
-export interface Ballot {
+export interface VoteRequest {
   reviewer: string;
-  /** ROLE:NAME of whoever brought it. */
+  /** Who sent it, as ROLE:NAME: the reviewer, or a notifier that relays it. */
   via: string;
-  vote: Vote;
+  vote: Omit<Vote, "sources"> & { sources?: CitedSource[] };
   /** The id of its vote-submitted event, if it came over the bus. */
   voteId?: string;
 }
@@ -18,18 +19,30 @@ function invalid(detail: string): Refusal {
   return new Refusal("invalid_request", detail);
 }
 
-function refuseVoter(state: EscalationState, { reviewer, via }: Ballot, policy: Policy): Refusal | undefined {
+/** The reviews in which this person was asked and still has the right to vote. */
+export function reviewsOf({ reviews, raised }: EscalationState, reviewer: string, policy: Policy): Review[] {
+  const today = reviews.map((review) => reviewToday(policy, raised, review));
+  return today.filter(({ reviewers }) => reviewers.includes(reviewer));
+}
+
+function refuseVoter(state: EscalationState, { reviewer, via }: VoteRequest, policy: Policy): Refusal | undefined {
   const [role, name = ""] = via.split(":");
-  if (role === "notifier" && !notifierReviewers(policy, name).includes(reviewer)) {
+  if (role === "notifier" && !policy.people.servedBy(name).includes(reviewer)) {
     return new Refusal(
       "forbidden",
       `This notifier may not vote for ${reviewer}. List them for it under \`notifiers\`.`,
     );
   }
-  if (!isReviewer(policy, reviewer)) {
+  if (!policy.people.has(reviewer)) {
     return new Refusal("not_a_reviewer", `${reviewer} is not under \`reviewers\` in the configuration, so can't vote.`);
   }
-  if (reviewersOf(state).includes(reviewer)) return undefined;
+  if (reviewsOf(state, reviewer, policy).length > 0) return undefined;
+  if (reviewersOf(state).includes(reviewer)) {
+    return new Refusal(
+      "not_a_reviewer",
+      "You are no longer among this escalation's reviewers, so your vote changes nothing.",
+    );
+  }
   return new Refusal("not_a_reviewer", "This escalation has not been routed to you, so your vote changes nothing.");
 }
 
@@ -58,30 +71,30 @@ function refuseForm({ raised }: EscalationState, { disposition, comment, action,
   );
 }
 
-/** The narrowing that stands, sent again. It carries the digest that it replaced, and is not stale for that. */
-export function repeatsNarrowing(state: EscalationState, { reviewer, vote: { action, digest } }: Ballot): boolean {
+/** Whether this repeats the latest narrowing. A repeat carries the digest that it replaced, which must not count as stale. */
+export function repeatsNarrowing(state: EscalationState, { reviewer, vote: { action, digest } }: VoteRequest): boolean {
   const last = state.votes.findLast(({ disposition }) => disposition === "narrow");
   if (!action || last?.reviewer !== reviewer || last.digest !== digest) return false;
   return proposalDigest(state.raised.agent, { action }) === currentDigest(state);
 }
 
-function refuseDigest(state: EscalationState, ballot: Ballot): Refusal | undefined {
-  const { disposition, digest } = ballot.vote;
+function refuseDigest(state: EscalationState, request: VoteRequest): Refusal | undefined {
+  const { disposition, digest } = request.vote;
   const earlier = state.votes.some((vote) => vote.digest === digest);
   if (digest === currentDigest(state) || (disposition === "reject" && earlier)) return undefined;
-  if (repeatsNarrowing(state, ballot)) return undefined;
+  if (repeatsNarrowing(state, request)) return undefined;
   return new Refusal(
     "stale_digest",
     "The action is not the one that you saw. Read it as it now stands, and vote again.",
   );
 }
 
-/** What can be said against a ballot whatever its disposition. Who is asking comes first, so that a stranger learns nothing. */
-export function refuseBallot(state: EscalationState, ballot: Ballot, policy: Policy): Refusal | undefined {
+/** The checks that every vote must pass. The voter is checked first, so that a stranger learns nothing. */
+export function refuseVote(state: EscalationState, request: VoteRequest, policy: Policy): Refusal | undefined {
   return (
-    refuseVoter(state, ballot, policy) ??
+    refuseVoter(state, request, policy) ??
     refuseLate(state) ??
-    refuseForm(state, ballot.vote) ??
-    refuseDigest(state, ballot)
+    refuseForm(state, request.vote) ??
+    refuseDigest(state, request)
   );
 }
