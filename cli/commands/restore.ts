@@ -1,16 +1,20 @@
 import type { Command } from "commander";
 import { kafkaSettings } from "../../platform/bus/kafka/settings.js";
+import type { StorageOptions } from "../../platform/bus/storage.js";
 import { returnToOutboxes } from "../../platform/bus/table-handover.js";
 import { TABLE_BUS_MIGRATIONS } from "../../platform/bus/table-log.js";
 import { migrationsOf } from "../../platform/bus/tables.js";
 import type { BackupHeader } from "../../platform/db/backup-format.js";
-import type { Transaction } from "../../platform/db/database.js";
+import type { Database, Transaction } from "../../platform/db/database.js";
 import { restoreBackup } from "../../platform/db/restore.js";
 import { SERVICE_NAMES } from "../../schemas/roles.js";
+import { noteRestore } from "../../services/audit/restores.js";
+import { revokeEarlierGrants } from "../../services/authorization/recovery.js";
 import { loadServices } from "../../services/main.js";
 import { fileLines } from "../file-lines.js";
 import { dataOption, jsonOption } from "../options.js";
 import { withStore } from "../store.js";
+import { catchUp } from "./restore/catch-up.js";
 
 interface Options {
   data: string;
@@ -19,13 +23,27 @@ interface Options {
 }
 
 /** Fits the restored data to the bus that it will run on, and returns what the operator must know. */
-async function settle(tx: Transaction, { versions }: BackupHeader, move: boolean): Promise<string[]> {
+async function finish(
+  tx: Transaction,
+  { at, versions }: BackupHeader,
+  move: boolean,
+  db: Database,
+  storage: StorageOptions,
+): Promise<string[]> {
   const kafka = kafkaSettings(process.env);
   const fromKafka = !versions.some(({ schema }) => schema === TABLE_BUS_MIGRATIONS.schema);
   const notes = ["Start the bus with the secret that it had, or its keys stop working: the backup does not hold it."];
   if (!move) {
-    // The backup can't know which grants have been used since it was taken.
-    tx.write('insert into "authorization".fence (not_before) values (clock_timestamp())');
+    const [{ now }] = (await tx.query("select clock_timestamp() as now")) as [{ now: Date }];
+    notes.push(
+      ...(kafka
+        ? await catchUp(tx, db, storage, { backupAt: new Date(at), now })
+        : [
+            "What was decided since the backup is pending again. Check that an action has not run before you approve it.",
+          ]),
+    );
+    await revokeEarlierGrants(tx, now);
+    noteRestore(tx, new Date(at), now);
     notes.push("Every grant issued until now is revoked, so that none runs twice. Agents must propose again.");
   }
   if (kafka) {
@@ -43,9 +61,9 @@ async function settle(tx: Transaction, { versions }: BackupHeader, move: boolean
 async function restore(file: string, { data, move = false, json }: Options): Promise<void> {
   const migrations = [...(await loadServices()).flatMap(migrationsOf), TABLE_BUS_MIGRATIONS];
   let notes: string[] = [];
-  const summary = await withStore(data, "create", (db) =>
+  const summary = await withStore(data, "create", (db, storage) =>
     restoreBackup(db, fileLines(file), migrations, async (tx, header) => {
-      notes = await settle(tx, header, move);
+      notes = await finish(tx, header, move, db, storage);
     }),
   );
   if (json) console.log(JSON.stringify({ ...summary, notes }));

@@ -2,7 +2,7 @@ import type { BusEvent } from "../../schemas/events/envelope.js";
 import { derivedId } from "../../schemas/ids.js";
 import type { Queryable } from "../db/database.js";
 
-/** An agent may well number each run's events from one. */
+/** The run is part of a run event's identity, because an agent may number each run's events from one. */
 export function identityOf(event: BusEvent): string {
   const { source, name, id } = event;
   const ofRun = event.name === "run-started" || event.name === "worker-stepped" || event.name === "unit-finished";
@@ -15,8 +15,9 @@ export async function unseen<Each extends BusEvent>(
   service: string,
   events: readonly Each[],
   idempotent: readonly string[] = [],
+  identify: (event: BusEvent) => string = identityOf,
 ): Promise<Each[]> {
-  const ids = events.map((event) => (idempotent.includes(event.name) ? undefined : identityOf(event)));
+  const ids = events.map((event) => (idempotent.includes(event.name) ? undefined : identify(event)));
   const checked = ids.filter((id) => id !== undefined);
   if (checked.length === 0) return [...events];
   const rows = await tx.query<{ id: string }>(

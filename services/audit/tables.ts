@@ -18,4 +18,6 @@ export const MIGRATIONS = [
 
    -- One row. Replicas take turns on it, which makes one chain.
    create table audit.head (id int primary key check (id = 1), head text not null, seal text not null);`,
+
+  "create table audit.restores (backup_at timestamptz not null, restored_at timestamptz not null);",
 ];
