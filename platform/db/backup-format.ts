@@ -26,9 +26,8 @@ export interface BackupSummary {
 }
 
 export interface Table {
-  /** With its schema, and quoted for SQL. */
+  /** The name includes the schema. It and the columns are quoted for SQL. */
   name: string;
-  /** Quoted for SQL. */
   columns: string[];
   types: string[];
 }
@@ -37,7 +36,7 @@ export interface Table {
 export const TEXT_SETTINGS = `set local datestyle = 'ISO, YMD'; set local intervalstyle = 'postgres';
   set local extra_float_digits = 3; set local bytea_output = 'escape'; set local enable_seqscan = on`;
 
-/** In the order in which they were made, so that a table follows those it refers to. `versions` belongs to the migrations. */
+/** Lists the tables in the order in which they were made, so that a table follows those it refers to. `versions` belongs to the migrations. */
 export function tablesOf(db: Queryable, schemas: readonly string[]): Promise<Table[]> {
   return db.query<Table>(
     `select format('%I.%I', nspname, relname) as name,

@@ -13,8 +13,8 @@ import {
 } from "./backup-format.js";
 import type { Database, Queryable, Transaction } from "./database.js";
 
-/** Few, since a row can be megabytes. */
-const ROWS_A_FETCH = 64;
+/** This is small, because one row can be megabytes. */
+const ROWS_PER_FETCH = 64;
 
 async function versionsOf(db: Queryable, schemas: readonly string[]): Promise<BackupHeader["versions"]> {
   const present = await db.query<{ schema: string }>(
@@ -34,7 +34,7 @@ async function* rowsOf(tx: Transaction, { name, columns }: Table): AsyncIterable
   const values = columns.map((column) => `${column}::text`).join(", ");
   await tx.script(`declare backup no scroll cursor for select to_json(array[${values}])::text as line from ${name}`);
   for (;;) {
-    const rows = await tx.query<{ line: string }>(`fetch ${ROWS_A_FETCH} from backup`);
+    const rows = await tx.query<{ line: string }>(`fetch ${ROWS_PER_FETCH} from backup`);
     if (rows.length === 0) break;
     yield rows.map(({ line }) => line);
   }

@@ -30,8 +30,11 @@ function parsed<Schema extends z.ZodType>(schema: Schema, text: string): z.outpu
   }
 }
 
-/** Each series, cut back to the scripts that had run when the backup was taken. */
-function migrationsThen({ escbus_backup: format, versions }: BackupHeader, known: readonly Migrations[]): Migrations[] {
+/** Cuts each series of migrations back to the scripts that had run when the backup was taken. */
+function migrationsAtBackup(
+  { escbus_backup: format, versions }: BackupHeader,
+  known: readonly Migrations[],
+): Migrations[] {
   if (format > BACKUP_FORMAT) throw new UserError(`The backup has the newer format ${format}: ${NEWER}.`);
   for (const { schema, series, version } of versions) {
     const latest = known.find((each) => each.schema === schema && each.series === series)?.scripts.length ?? 0;
@@ -47,7 +50,7 @@ function migrationsThen({ escbus_backup: format, versions }: BackupHeader, known
   });
 }
 
-/** Such a table has rows before any service has run. */
+/** A migration puts rows in such a table, so they don't show that the store is in use. */
 function isSeeded({ name }: Table, migrations: readonly Migrations[]): boolean {
   return migrations.some(({ scripts }) => scripts.some((script) => script.includes(`insert into ${name} `)));
 }
@@ -145,7 +148,7 @@ async function* numbered(lines: AsyncIterable<string> | Iterable<string>): Async
 }
 
 /**
- * Loads a backup into an empty store in the format of its day, and then migrates it to today's. All of that is one
+ * Loads a backup into an empty store in the format that it was written in, and then migrates it to today's. All of that is one
  * transaction, and so is `finish`.
  */
 export async function restoreBackup(
@@ -160,7 +163,7 @@ export async function restoreBackup(
     const header = parsed(BackupHeader, first);
     if (!header)
       throw new UserError("This is not a backup: give a file that `escbus backup` wrote, unzipped and in UTF-8.");
-    const then = migrationsThen(header, migrations);
+    const then = migrationsAtBackup(header, migrations);
     const schemas = [...new Set(migrations.map(({ schema }) => schema))];
     return await db.transaction(async (tx) => {
       const within: Database = { ...db, query: tx.query, transaction: (work) => work(tx) };

@@ -13,8 +13,8 @@ export interface Link {
   digest?: string | null;
 }
 
-/** JSON that is safe to print. Nearly all of it is ASCII, for which the costly search is skipped. */
-export function inertJson(value: unknown): string {
+/** Writes JSON with invisible characters escaped. Most events are plain ASCII, which skips the costly search. */
+export function escapedJson(value: unknown): string {
   const json = JSON.stringify(value);
   return /[^ -~]/.test(json) ? visible(json) : json;
 }
@@ -23,7 +23,7 @@ export function digestOf(body: string): string {
   return hash("sha256", body);
 }
 
-/** The body enters by its digest, so that it can be dropped and the chain still holds. */
+/** The hash covers the body's digest and not the body, so the chain still holds once a body is dropped. */
 export function hashOf(previous: string, { seq, at, name, body, digest }: Omit<Link, "hash">): string {
   return hash("sha256", `${previous} ${seq} ${at} ${name} ${body === null ? digest : digestOf(body)}`);
 }
@@ -36,7 +36,7 @@ export function lineOf({ seq, at, name, hash, body, digest }: Link): string {
 const LINE =
   /^\{"seq":([1-9]\d{0,14}),"at":"([\dT:.Z-]+)","name":"([a-z-]+)","hash":"([0-9a-f]{64})",(?:"digest":"([0-9a-f]{64})","event":null\}$|"event":(?=\{))/;
 
-/** The reverse of `lineOf`. It takes the text as it stands, since parsing would hide a repeated key or a rounded number. */
+/** Reads what `lineOf` wrote. It takes the text as it stands, since parsing would hide a repeated key or a rounded number. */
 export function linkOf(line: string): Link | undefined {
   const match = LINE.exec(line);
   if (!match || !line.endsWith("}")) return undefined;

@@ -2,7 +2,7 @@ import type { ServiceContext } from "../../platform/bus/service.js";
 import type { Queryable } from "../../platform/db/database.js";
 import { CHECKPOINT_TYPE, type CheckpointClaims, EVENTS_A_CHECKPOINT } from "../../schemas/audit.js";
 import type { EventData } from "../../schemas/events/catalogue.js";
-import { inertJson, type Link, lineOf } from "./chain.js";
+import { escapedJson, type Link, lineOf } from "./chain.js";
 import type { Head, Heads } from "./head.js";
 import { linksBetween } from "./store.js";
 
@@ -16,7 +16,7 @@ async function* pagesUpTo(db: Queryable, end: number, name?: string): AsyncItera
   }
 }
 
-/** The chain up to `head`. Checkpoints are signed as it is read, so every export verifies with the keys of its own day. */
+/** Streams the chain up to `head`. Checkpoints are signed as it is read, so every export verifies with the current keys. */
 export async function* exportChain(
   { db, signer, clock }: Pick<ServiceContext, "db" | "signer" | "clock">,
   heads: Heads,
@@ -43,7 +43,7 @@ export async function* exportProposals(db: Queryable, head: Head): AsyncIterable
     const rows = links.flatMap(({ body }) => {
       if (body === null) return [];
       const { proposal, agent, facts }: EventData<"action-evaluated"> = JSON.parse(body).data;
-      return [`${inertJson({ ...proposal, agent, facts: facts?.values })}\n`];
+      return [`${escapedJson({ ...proposal, agent, facts: facts?.values })}\n`];
     });
     yield rows.join("");
   }

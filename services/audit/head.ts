@@ -30,7 +30,7 @@ export class Heads {
     return row ? this.#open(row) : EMPTY;
   }
 
-  /** Holds the head until the transaction ends. */
+  /** Locks the head until the transaction ends. */
   async lock(tx: Transaction): Promise<Head> {
     tx.write("insert into audit.head values (1, $1, '') on conflict do nothing", [JSON.stringify(EMPTY)]);
     const [row] = await tx.query<Row>("select head, seal from audit.head where id = 1 for update");
@@ -42,7 +42,7 @@ export class Heads {
     tx.write("update audit.head set head = $1, seal = $2 where id = 1", [JSON.stringify(head), seal]);
   }
 
-  /** A lost secret looks the same as a forgery, and must not stop the record. So it goes on, and says so for ever. */
+  /** A lost secret looks the same as a forgery, and must not stop the record. The chain goes on, and every later export is marked. */
   #open(row: Row): Head {
     const { seals, clock, log } = this.#context;
     const sealed = seals.open<Head>(PURPOSE, row.seal, clock.now());

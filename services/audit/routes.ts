@@ -12,7 +12,7 @@ const NO_STORY = new Refusal(
   "The audit has no event of this agent's proposal. Check both names; a new one takes a moment to arrive.",
 );
 
-/** Counted in bytes, so that a slow reader keeps one page waiting and not sixteen. */
+/** The stream's buffer is measured in bytes, so that a slow reader keeps one page in memory and not sixteen. */
 function streamed(pages: AsyncIterable<string>): Readable {
   return Readable.from(pages, { objectMode: false });
 }

@@ -2,7 +2,7 @@ import { columns } from "../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../platform/db/database.js";
 import { toAuditEvent } from "../../schemas/audit.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
-import { hashOf, inertJson, type Link } from "./chain.js";
+import { escapedJson, hashOf, type Link } from "./chain.js";
 import type { Head } from "./head.js";
 import { subjectOf, termsOf } from "./subjects.js";
 
@@ -15,7 +15,7 @@ export function append(tx: Transaction, head: Head, events: readonly BusEvent[],
   const terms: { term: string; seq: number }[] = [];
   const rows = events.map((event) => {
     const { name } = event;
-    const body = inertJson(toAuditEvent(event));
+    const body = escapedJson(toAuditEvent(event));
     seq += 1;
     hash = hashOf(hash, { seq, at, name, body });
     for (const term of termsOf(event)) terms.push({ term, seq });

@@ -15,7 +15,7 @@ export function eventsIn(rows: readonly Stored[]): BusEvent[] {
   return rows.flatMap(({ body }) => (body && toBusEvent(JSON.parse(body))) || []);
 }
 
-/** Nothing if the audit has never heard of the proposal. */
+/** Returns a proposal's events, or nothing if the audit has none. */
 export async function storyOf(db: Queryable, agent: string, id: string): Promise<Story | undefined> {
   const grantId = grantIdOf(agent, id);
   // Outsiders can cause any number of refusals and notifications, so those are the first to be left out.

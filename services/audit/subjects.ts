@@ -29,7 +29,7 @@ export function escalationOf(event: BusEvent): string | undefined {
   return "escalation_id" in event.data ? event.data.escalation_id : undefined;
 }
 
-/** What an event is filed under. It needs no earlier event, since topics arrive in any order. */
+/** Returns the key under which an event is indexed. It needs no earlier event, since topics arrive in any order. */
 export function subjectOf(event: BusEvent): string | undefined {
   const { name, data } = event;
   if (name === "mandate-loaded") return mandateSubject(data.mandate);
@@ -57,7 +57,7 @@ function textsOf({ name, data }: BusEvent): string[] {
   return name === "outcome-reported" && data.reference ? [data.reference] : [];
 }
 
-/** What else an event can be found by. */
+/** Returns the further search terms under which an event is indexed. */
 export function termsOf(event: BusEvent): string[] {
   if (event.name === "escalation-raised" && event.data.confirms)
     return [confirmationTerm(event.data.confirms.grant_id)];
