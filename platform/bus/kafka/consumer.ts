@@ -3,8 +3,8 @@ import type { Assignment, EachBatchPayload, Consumer as KafkaConsumer } from "ka
 import type { Logger } from "pino";
 import { untilNextBeat } from "../../db/poller.js";
 import type { Subscription, SubscriptionOptions } from "../transport.js";
+import { roundRobin } from "./assigner.js";
 import { errorType, Link } from "./link.js";
-import { roundRobin } from "./partitions.js";
 import { delay, RecordQueue } from "./record-queue.js";
 import type { KafkaSettings } from "./settings.js";
 

@@ -2,7 +2,7 @@ import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import kafkajs, { type Cluster, type Kafka, type KafkaConfig } from "kafkajs";
 import "./patches.js";
-import { roundRobin } from "./partitions.js";
+import { roundRobin } from "./assigner.js";
 import type { KafkaAccess } from "./settings.js";
 import "./unreadable-batches.js";
 

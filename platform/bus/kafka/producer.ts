@@ -3,7 +3,6 @@ import pRetry, { AbortError } from "p-retry";
 import { type Clock, systemClock } from "../../db/clock.js";
 import { type BusRecord, MAX_RECORD_BYTES } from "../transport.js";
 import { errorType, Link } from "./link.js";
-import { groupBy } from "./partitions.js";
 import type { KafkaAccess } from "./settings.js";
 
 /** This is the least `max.message.bytes` of a topic: the largest value, and room for its key and headers. */
@@ -108,10 +107,11 @@ export class Producer {
 
   async #sendUntilStored(records: BusRecord[]): Promise<void> {
     const timestamp = String(this.#clock.now().getTime());
-    const topics = groupBy(records, ({ topic }) => this.#topicPrefix + topic);
-    const topicMessages = Array.from(topics, ([topic, ofTopic]) => ({
-      topic,
-      messages: ofTopic.map(({ key, value, headers }) => ({ key, value, headers, timestamp })),
+    const topicMessages = [...new Set(records.map(({ topic }) => topic))].map((name) => ({
+      topic: this.#topicPrefix + name,
+      messages: records
+        .filter(({ topic }) => topic === name)
+        .map(({ key, value, headers }) => ({ key, value, headers, timestamp })),
     }));
     const attempt = async (): Promise<void> => {
       this.#link ??= new Link(this.#access);
@@ -129,7 +129,7 @@ export class Producer {
         await link.within(this.#producer.sendBatch({ topicMessages, acks: -1, timeout: ACK_LIMIT_MS }));
       } catch (cause) {
         this.#disconnect();
-        const names = [...topics.keys()].join(", ");
+        const names = topicMessages.map(({ topic }) => topic).join(", ");
         const error = new Error(`Kafka did not take the records for ${names}: ${(cause as Error).message}`, { cause });
         throw this.#closed || FINAL.test(errorType(cause) ?? "") ? new AbortError(error) : error;
       }

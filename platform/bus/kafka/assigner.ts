@@ -3,17 +3,6 @@ import kafkajs, { type Assignment, type PartitionAssigner } from "kafkajs";
 const { MemberAssignment, MemberMetadata } = kafkajs.AssignerProtocol;
 const NO_USER_DATA = { version: 0, userData: Buffer.alloc(0) };
 
-export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /**
  * Deals out each topic's partitions among the members that asked for it. kafkajs's own assigner assumes that all ask for
  * the same topics, which is untrue during an upgrade. Replicas can share a group only while the name stays the same.
