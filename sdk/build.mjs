@@ -1,4 +1,4 @@
-// Builds sdk/dist, the content of escalation-bus-client. npm runs this before it packs or links the folder.
+// Builds sdk/dist, the content of escalation-bus-client. npm runs this after `npm ci`, and before it packs sdk/.
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, sep } from "node:path";
