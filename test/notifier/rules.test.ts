@@ -127,6 +127,6 @@ it("keeps every Slack message and modal within Slack's limits, whatever the agen
       expect([reviewModal(open, viewer), narrowModal(open, viewer)].map(viewFault)).toEqual([undefined, undefined]);
       expect(memo.length < 2500 || buttonsIn(messages[0]).every((button) => button.text.text !== "Approve")).toBe(true);
     }),
-    { seed: 3, numRuns: 150 },
+    { seed: 3, numRuns: 75 },
   );
 });

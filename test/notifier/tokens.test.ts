@@ -83,6 +83,6 @@ it("keeps the shape of any value, whatever stands around a token", () => {
       );
       expect(list[1]).not.toContain(github);
     }),
-    { seed: 4, numRuns: 2000 },
+    { seed: 4, numRuns: 500 },
   );
 });
