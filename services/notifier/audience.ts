@@ -7,7 +7,7 @@ import { clearedReviewers, type Progress, type Routing } from "./progress.js";
 const ROOM_PREFIX = "#";
 const ENDPOINT = "";
 
-/** The part of a channel that decides who its recipients are. */
+/** This part of a channel decides who its recipients are. */
 export interface Addressing {
   /** A tier's `notify` lists this name, and a reviewer's address is stored under it. */
   name: string;
@@ -17,7 +17,7 @@ export interface Addressing {
   roomFor?(tier: ReachedTier): string | undefined;
 }
 
-/** The channels that are set up now, with the configuration that gives people their addresses. */
+/** This holds the channels that are set up now, and the configuration that gives people their addresses. */
 export interface Setup {
   channels: readonly Addressing[];
   policy: Policy;

@@ -1,7 +1,7 @@
 import { type Addressing, type Ask, asksOf, isPerson, reviewersIn } from "./audience.js";
 import { clearedReviewers, hasApproved, isOpen, isRoutedTo, type Progress } from "./progress.js";
 
-/** One thing to say about an escalation. An `update` rewrites the messages that were already posted. */
+/** A notice is one thing to say about an escalation. An `update` rewrites the messages that were already posted. */
 export interface Notice {
   kind: "ask" | "reminder" | "narrowed" | "update" | "ended" | "lapsed";
   /** A recipient gets each key once. */
@@ -11,13 +11,13 @@ export interface Notice {
   endsAt?: string;
 }
 
-/** A message that can be rewritten: `channel` is its conversation, and `ts` its id there. */
+/** A post is a message that can be rewritten: `channel` is its conversation, and `ts` its id there. */
 export interface Post {
   channel: string;
   ts: string;
 }
 
-/** What a recipient has had so far. It is stored as JSON, so its fields keep their names. */
+/** This records what a recipient has had so far. It is stored as JSON, so its fields keep their names. */
 export interface SentNotices {
   /** These notices were sent, or given up. */
   keys: string[];
@@ -30,7 +30,7 @@ export interface SentNotices {
 
 export const NOTHING_SENT: SentNotices = { keys: [], asked: false, posts: [] };
 
-/** One recipient's messages about one escalation. */
+/** A thread is one recipient's messages about one escalation. */
 export interface Thread {
   recipient: string;
   sent: SentNotices;

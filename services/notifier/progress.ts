@@ -18,7 +18,7 @@ export interface Routing {
   expiresAt: string;
 }
 
-/** How far an escalation has come. Its events give the same value in any order, however often each arrives. */
+/** Progress records how far an escalation has come. Its events give the same value in any order, however often each arrives. */
 export interface Progress {
   routing?: Routing;
   votes?: SeenVote[];

@@ -11,8 +11,8 @@ type Range = readonly [start: number, end: number];
 const UNUSED_RULES = /-(filter-comments|basicauth|database-connection-string|aws)$/;
 
 /**
- * What secretlint's rules miss. The group `secret` is what gets masked. The patterns run over JSON, so a secret must
- * never hold a `"`, and over an agent's text, so each must take linear time.
+ * These find what secretlint's rules miss, and their group `secret` is masked. They run over JSON, so a secret must
+ * never hold a `"`. They run over an agent's text, so each must take linear time.
  */
 const PATTERNS = [
   // A header's value may follow in the same string, or be the next string.

@@ -4,11 +4,11 @@ import type { Operation } from "../../schemas/verdict.js";
 import type { Progress, Routing } from "./progress.js";
 import { maskTokens } from "./tokens.js";
 
-/** All that a channel may say about an escalation. Its tokens are masked, so no channel can pass one on. */
+/** A channel writes about an escalation from this view alone. Its tokens are masked, so no channel can pass one on. */
 export interface EscalationView extends Progress {
   escalation: RaisedEscalation;
   routing: Routing;
-  /** Whether masking hides part of the action or of the question. A message then offers no way to say yes. */
+  /** It is true if masking hides part of the action or of the question. A message then offers no way to say yes. */
   masked: boolean;
 }
 
@@ -26,7 +26,7 @@ export function operationNow({ escalation, narrowing, ending }: Texts): Operatio
   return ending?.operation ?? (narrowing ? narrowing.operation : escalation.report.operation);
 }
 
-/** A vote is given to these parts. A masked justification or comment leaves the decision in plain sight. */
+/** A vote is given to these parts. A masked justification or comment hides nothing that is decided. */
 function decidedParts(texts: Texts): string {
   const { proposal, report } = texts.escalation;
   const question = proposal.question && [report.situation, report.decision_required, report.options];

@@ -2,7 +2,7 @@ import type { Policy } from "../../policy/compile.js";
 import type { ReachedTier } from "../../schemas/escalation.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
 
-/** What the notifiers have said of each delivery. `tried` is one that is known to exist, and has no result yet. */
+/** This holds what the notifiers have said of each delivery. `tried` is one that is known to exist, and has no result yet. */
 export type Deliveries = { reviewer: string; channel: string; result: "tried" | "sent" | "failed" }[];
 
 export type DeliveryEvent = BusEvent<"notification-sent" | "notification-failed">;

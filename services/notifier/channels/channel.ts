@@ -12,7 +12,7 @@ const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
 export type NotifierContext = Omit<ServiceContext, "consume">;
 
-/** What a channel's folder exports for the registry. It imports no client library until it is used. */
+/** Each channel's folder exports one of these for the registry. It imports no client library until it is used. */
 export interface ChannelType {
   name: string;
   /** This variable of the environment sets it up. A type that the configuration sets up has none. */
@@ -23,7 +23,7 @@ export interface ChannelType {
   check?(env: NodeJS.ProcessEnv): Promise<{ status: "ok" | "skip"; detail: string }>;
 }
 
-/** One way to reach people. A method that sends resolves once the outside system has taken the message, or throws. */
+/** A channel is one way to reach people. A send resolves once the outside system has taken the message, or throws. */
 export interface Channel extends Addressing {
   /** Two new messages to one recipient are at least this far apart. */
   spacingMs?: number;
@@ -40,7 +40,7 @@ export interface Channel extends Addressing {
 
 export type NoteEvent = BusEvent<"sign-in-requested" | "vote-refused">;
 
-/** A message that belongs to no escalation's thread, such as a sign-in link. It is dropped once it expires. */
+/** A note, such as a sign-in link, belongs to no escalation's thread. It is dropped once it expires. */
 export interface Note {
   expiresAt: string;
 }

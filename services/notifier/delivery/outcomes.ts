@@ -13,7 +13,7 @@ const LONGEST_RETRY_MS = 60_000;
 const FOLLOW_UP_ATTEMPTS = 60;
 const MAX_LISTED_DELIVERIES = 10_000;
 
-/** A delivery together with the notice that it must send now. */
+/** A task pairs a delivery with the notice that it must send now. */
 export interface SendTask<State extends Progress = Progress> {
   delivery: Delivery;
   channel: Addressing;

@@ -26,12 +26,12 @@ export interface Delivery extends Addressee {
   askedAt: Date | null;
 }
 
-/** A delivery after a worker has had it. Without `dueAt`, nothing more is owed for now. */
+/** A worker saves this when it is done with a delivery. Without `dueAt`, nothing more is owed for now. */
 export interface DeliveryUpdate extends Delivery {
   dueAt?: Date;
 }
 
-/** A worker's hold on its rows. If the worker dies, they fall due again at `until`. */
+/** A lease reserves rows for one worker. If the worker dies, they fall due again at `until`. */
 export interface Lease {
   id: string;
   until: Date;

@@ -27,7 +27,7 @@ interface SignInNote extends Note {
   next?: string;
 }
 
-/** A refusal of this recipient or this message is final. A refused sender or password is tried again, since an operator can fix it. */
+/** A refused recipient or message is final. A refused sender or password is tried again, since an operator can fix it. */
 function smtpFailure({ message, responseCode = 0, command }: NodemailerError): SendFailure {
   const refused = responseCode >= 500 && responseCode !== AUTHENTICATION_REQUIRED;
   const permanent = refused && (command === "RCPT TO" || command === "DATA");

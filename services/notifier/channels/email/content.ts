@@ -14,7 +14,7 @@ const MAX_REASONS = 10;
 
 export type Tone = "waiting" | "good" | "bad" | "neutral";
 
-/** A mail's content, which is written out once as text and once as HTML. */
+/** A mail's content is written out once as text and once as HTML. */
 export interface MailContent {
   subject: string;
   tone: Tone;

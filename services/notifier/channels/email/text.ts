@@ -11,7 +11,7 @@ export function textOf(mail: MailContent): string {
   const paragraphs = [
     `${mail.status}\n${mail.title}`,
     mail.lead,
-    // Before any text of the agent's, so that the first link in a message is always ours.
+    // This comes before any text of the agent's, so that the first link in a message is always ours.
     `${button.label}:\n${button.url}`,
     details.map(({ label, text }) => `${label}: ${text}`).join("\n"),
     action && section(action.label, action.text, "    "),

@@ -23,7 +23,7 @@ const ADDRESSING: Addressing = { name: "slack", reaches: "people", roomFor: (tie
 /** Slack takes about one new message a second for each conversation. */
 const SPACING_MS = 1000;
 
-/** Slack's own faults pass, and an operator can fix those of the token. Any other refusal is final. */
+/** Slack's own faults are temporary, and an operator can fix those of the token. Any other refusal is final. */
 const TEMPORARY_ERRORS = new Set([
   ...["ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"],
   ...["invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope"],

@@ -131,7 +131,7 @@ function narrowingInput(field: NarrowingField, index: number): Block {
     const options = field.choices.map(({ value, label }) => option(value, label));
     return input(id, name, { type: "static_select", options, initial_option: options[0] });
   }
-  // Numbered, because two long items may look the same once they are cut.
+  // The items are numbered, because two long items may look the same once they are cut.
   const options = field.choices.map(({ value, label }, at) => option(value, `${at + 1}. ${label}`));
   return input(id, `${name}: those to keep`, { type: "multi_static_select", options, initial_options: options });
 }

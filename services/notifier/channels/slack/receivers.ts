@@ -27,7 +27,7 @@ export interface SlackConnection {
   connectionFault(): string | undefined;
 }
 
-/** Each failure that views is reported where it is handled, and Bolt's own debugging lines hold whole payloads. */
+/** Each failure that matters is reported where it is handled, and Bolt's own debugging lines hold whole payloads. */
 function boltLogger({ log }: NotifierContext): Logger {
   const trace = (message: unknown): void => log.debug(`Bolt: ${String(message)}`);
   const ignore = (): void => {};
