@@ -38,7 +38,7 @@ it("takes a newcomer through the tutorial, to an approval in the browser", { tim
   onTestFinished(() => browser.close());
   const page = await openPage(browser);
   await followLink(page, (await run(login)).stdout.trim());
-  await page.getByRole("link", { name: /send_money/ }).click();
+  await page.getByRole("link", { name: /Send money/ }).click();
   expect(agent.printed()).not.toContain(afterApproval);
   await page.getByRole("button", { name: "Approve", exact: true }).click();
 
