@@ -99,14 +99,3 @@ export class People {
 export function membersOf(reviewers: Record<string, Reviewer | undefined>, team: string): string[] {
   return Object.keys(reviewers).filter((name) => reviewers[name]?.teams?.includes(team));
 }
-
-// The functions below remain until their callers ask the directory themselves.
-type WithPeople = { people: People };
-export const ownerOf = ({ people }: WithPeople, agent: string): string | undefined => people.ownerOf(agent);
-export const isReviewer = ({ people }: WithPeople, name: string): boolean => people.has(name);
-export const teamsOf = ({ people }: WithPeople): Record<string, string[]> => people.teams();
-export const notifierReviewers = ({ people }: WithPeople, notifier: string): string[] => people.servedBy(notifier);
-export const namedReviewers = ({ people }: WithPeople, names: readonly string[], owner?: string): string[] =>
-  people.named(names, owner);
-export const presentReviewers = ({ people }: WithPeople, names: readonly string[], now: Date): string[] =>
-  people.present(names, now);
