@@ -55,7 +55,11 @@ function Check({ check, viewer, policy }: Pick<Queue, "viewer" | "policy"> & { c
           </div>
         </Form>
       ) : (
-        <p class="muted">Waiting for {listOf(reviewers, "disjunction") || "a reviewer"}.</p>
+        <p class="muted">
+          {reviewers.length > 0
+            ? `Waiting for ${listOf(reviewers, "disjunction")}.`
+            : "Nobody can mark this: its route needs a reviewer who is not the agent's owner."}
+        </p>
       )}
     </article>
   );

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { available } from "../support/servers/index.js";
-import { escalate, payment, startOffice } from "./office.js";
+import { escalate, officeConfig, payment, startOffice } from "./office.js";
 import { signedIn } from "./visitor.js";
 
 describe.each(["pglite", ...(available("postgres") ? ["postgres"] : [])])("on %s", (mode) => {
@@ -74,6 +74,30 @@ describe.each(["pglite", ...(available("postgres") ? ["postgres"] : [])])("on %s
           comment: "Not theirs to read.",
         },
       ]);
+  });
+
+  it("keeps a spot check from the agent's owner, and moves it with a change of people", async () => {
+    await bus.as("agent:danas-assistant").propose({ tool: "get_salary", arguments: { id: "e-19" } });
+    const open = async (source) => (await bus.as(source).get("/v1/spot-checks")).body.items;
+    const reviewers = async () => (await open("operator:ops")).map((check) => check.reviewers);
+    await expect.poll(reviewers).toEqual([["lee"]]);
+    const [{ id }] = await open("reviewer:lee");
+    const mark = async (name) =>
+      (await bus.as(`reviewer:${name}`).post(`/v1/spot-checks/${id}/finding`, { finding: "right" })).body;
+    expect(await mark("dana")).toMatchObject({ code: "not_a_reviewer", detail: expect.stringContaining("you own") });
+
+    const config = officeConfig();
+    const finance = { teams: ["finance"] };
+    await bus.reconfigure({ ...config, reviewers: { ...config.reviewers, lee: {}, kim: finance } });
+    expect((await mark("lee")).code).toBe("not_a_reviewer");
+    await expect.poll(reviewers).toEqual([["kim"]]);
+    expect([await open("reviewer:lee"), await open("reviewer:dana")]).toEqual([[], []]);
+    expect((await (await signedIn(bus, "reviewer:kim")).get("/spot-checks")).text).toContain("e-19");
+
+    await bus.reconfigure({ ...config, agents: { "danas-assistant": { owner: "lee" } } });
+    expect((await mark("lee")).code).toBe("not_a_reviewer");
+    expect(await mark("dana")).toMatchObject({ reviewers: ["dana"], marked: { reviewer: "dana" } });
+    await bus.reconfigure(config);
   });
 
   it("removes a spot check once retention has passed", async () => {

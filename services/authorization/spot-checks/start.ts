@@ -1,7 +1,11 @@
 import type { ServiceContext } from "../../../platform/bus/service.js";
 import { RETENTION_INTERVAL_MS, retentionCutoff } from "../../../platform/db/retention.js";
 import { inboxRoutes } from "../../../schemas/routes/inbox.js";
-import { listSpotChecks, markSpotCheck, removeOldSpotChecks } from "./store.js";
+import { markSpotCheck } from "./mark.js";
+import { reassignSpotChecks } from "./reassign.js";
+import { listSpotChecks, removeOldSpotChecks } from "./store.js";
+
+const REASSIGN_EVERY_MS = 1000;
 
 export function startSpotChecks(context: ServiceContext): void {
   const { http, db, clock, policy } = context;
@@ -12,6 +16,7 @@ export function startSpotChecks(context: ServiceContext): void {
     markSpotCheck(context, params.id, principal.name, body),
   );
 
+  context.every(REASSIGN_EVERY_MS, reassignSpotChecks(context));
   context.every(RETENTION_INTERVAL_MS, () =>
     removeOldSpotChecks(db, retentionCutoff(policy().config.settings.retention, clock.now())),
   );

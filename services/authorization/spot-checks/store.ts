@@ -2,23 +2,25 @@ import type { ServiceContext } from "../../../platform/bus/service.js";
 import { columns } from "../../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../../platform/db/database.js";
 import { RETENTION_BATCH } from "../../../platform/db/retention.js";
-import { Refusal } from "../../../schemas/errors.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
-import { derivedId } from "../../../schemas/ids.js";
 import type { Identity } from "../../../schemas/roles.js";
-import type { Finding, SpotCheck } from "../../../schemas/routes/inbox.js";
+import type { SpotCheck } from "../../../schemas/routes/inbox.js";
 import type { Page } from "../../../schemas/routes/route.js";
+
+const SELECT = `select seq, reviewers, requested_at, permit, marked from "authorization".spot_checks`;
 
 interface Row {
   seq: number;
+  reviewers: string[];
   requested_at: Date;
   permit: string;
   marked: string | null;
 }
 
-function toSpotCheck({ requested_at, permit, marked }: Row): SpotCheck {
+function toSpotCheck({ reviewers, requested_at, permit, marked }: Row): SpotCheck {
   return {
     ...JSON.parse(permit),
+    reviewers,
     requested_at: requested_at.toISOString(),
     marked: marked ? JSON.parse(marked) : undefined,
   };
@@ -49,7 +51,7 @@ export async function listSpotChecks(
 ): Promise<Page<SpotCheck>> {
   if (viewer.role === "reviewer" && !policy().people.has(viewer.name)) return { items: [], next: null };
   const rows = await db.query<Row>(
-    `select seq, requested_at, permit, marked from "authorization".spot_checks
+    `${SELECT}
      where permit is not null and (marked is null) = $1 and seq > $2 and ($3::text is null or $3 = any(reviewers))
      order by seq limit $4`,
     [status === "open", after, viewer.role === "reviewer" ? viewer.name : null, limit + 1],
@@ -57,42 +59,40 @@ export async function listSpotChecks(
   return { items: rows.slice(0, limit).map(toSpotCheck), next: rows.length > limit ? `${rows[limit - 1]?.seq}` : null };
 }
 
-async function lockSpotCheck(tx: Queryable, id: string): Promise<SpotCheck | undefined> {
+export async function lockSpotCheck(tx: Queryable, id: string): Promise<SpotCheck | undefined> {
   const [row] = await tx.query<Row>(
-    `select seq, requested_at, permit, marked from "authorization".spot_checks
+    `${SELECT}
      where id = $1 and permit is not null for update`,
     [id],
   );
   return row && toSpotCheck(row);
 }
 
-/** The first finding stands. Its author gets the same answer for sending it again. */
-export function markSpotCheck(
-  { commit, clock, policy }: Pick<ServiceContext, "commit" | "clock" | "policy">,
-  id: string,
-  reviewer: string,
-  finding: Finding,
-): Promise<SpotCheck | Refusal> {
-  return commit(async (tx) => {
-    const check = await lockSpotCheck(tx, id);
-    if (!check) return new Refusal("not_found", "There is no such spot check.");
-    if (!check.reviewers.includes(reviewer) || !policy().people.has(reviewer)) {
-      return new Refusal("not_a_reviewer", "This spot check is not yours to mark.");
-    }
-    if (check.marked?.reviewer === reviewer && check.marked.finding === finding.finding) return check;
-    if (check.marked) {
-      return new Refusal("already_decided", `${check.marked.reviewer} has already marked it ${check.marked.finding}.`);
-    }
-    const marked = { ...finding, reviewer, at: clock.now().toISOString() };
-    tx.write(`update "authorization".spot_checks set marked = $2 where id = $1`, [id, JSON.stringify(marked)]);
-    tx.emit({
-      name: "spot-check-marked",
-      id: derivedId("spot-check-marked", id),
-      key: check.agent,
-      data: { id, agent: check.agent, proposal_id: check.proposal.id, reviewer, ...finding },
-    });
-    return { ...check, marked };
-  });
+export function saveMark(tx: Transaction, { id, reviewers, marked }: SpotCheck): void {
+  tx.write(`update "authorization".spot_checks set reviewers = $2, marked = $3 where id = $1`, [
+    id,
+    reviewers,
+    JSON.stringify(marked),
+  ]);
+}
+
+export async function openSpotChecksAfter(
+  db: Queryable,
+  seq: number,
+  limit: number,
+): Promise<{ seq: number; check: SpotCheck }[]> {
+  const rows = await db.query<Row>(
+    `${SELECT} where permit is not null and (marked is null) = true and seq > $1 order by seq limit $2`,
+    [seq, limit],
+  );
+  return rows.map((row) => ({ seq: row.seq, check: toSpotCheck(row) }));
+}
+
+export async function saveReviewers(db: Queryable, id: string, reviewers: readonly string[]): Promise<void> {
+  await db.query(`update "authorization".spot_checks set reviewers = $2 where id = $1 and marked is null`, [
+    id,
+    reviewers,
+  ]);
 }
 
 /** Returns true if there may be more to remove. */
