@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { analyticsRoutes, Bound, Facet, Grouping, Selection } from "../../schemas/routes/analytics.js";
 import { visibleJson } from "../../schemas/visible.js";
-import { summaryCsv, wholeSummary } from "../../services/analytics/csv.js";
+import { fullSummary, summaryCsv } from "../../services/analytics/csv.js";
 import { type ConnectionOptions, connect, withConnection } from "../connection.js";
 import { dataOption, jsonOption } from "../options.js";
 import { groupedText, overviewText, runText } from "./report/text.js";
@@ -32,7 +32,7 @@ async function report(options: Options): Promise<void> {
     const overview = await bus.call(analyticsRoutes.overview, { query });
     return console.log(json ? visibleJson(overview) : overviewText(overview));
   }
-  const summary = await wholeSummary<never>((more) =>
+  const summary = await fullSummary<never>((more) =>
     bus.call(analyticsRoutes.summary, { query: { ...query, by, ...more } }),
   );
   if (csv) process.stdout.write(summaryCsv(summary, by));

@@ -4,7 +4,7 @@ import { GridComponent } from "echarts/components";
 import { init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
 import type { Calibration, Overview } from "../../schemas/routes/analytics.js";
-import { percent, whole } from "../../services/analytics/wording/numbers.js";
+import { formatCount, percent } from "../../services/analytics/wording/numbers.js";
 
 use([BarChart, LineChart, ScatterChart, GridComponent, SVGRenderer]);
 
@@ -17,7 +17,7 @@ const LABEL = { color: colour("muted"), hideOverlap: true };
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
 /** The pages allow no inline style, and ECharts uses it only for fonts and hovering, which the stylesheet covers. */
-export function drawn(option: EChartsOption, size: Size): string {
+export function toSvg(option: EChartsOption, size: Size): string {
   const chart = init(null, null, { renderer: "svg", ssr: true, ...size });
   try {
     const grid = { left: 2, right: 8, top: 8, bottom: 2, outerBoundsMode: "same", ...option.grid };
@@ -115,7 +115,7 @@ export function endingsChart(counts: readonly [string, number][]): EChartsOption
         ...BAR,
         barMaxWidth: 16,
         data,
-        label: { ...label, formatter: ({ value }: { value: unknown }) => whole(Number(value)) },
+        label: { ...label, formatter: ({ value }: { value: unknown }) => formatCount(Number(value)) },
       },
     ],
   };

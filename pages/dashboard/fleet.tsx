@@ -11,7 +11,7 @@ import {
 import { addressOf } from "./address.js";
 import { Card, Rows } from "./parts.js";
 
-/** All proposals under these were escalated, so they have no rate to show. */
+/** All proposals under these facets were escalated, so they have no rate to show. */
 const ONLY_ESCALATIONS: Facet[] = ["trigger", "route"];
 
 function TableCard({ table, links }: { table: Table; links?: (string | undefined)[] }): JSX.Element | null {

@@ -1,9 +1,9 @@
 import type { EChartsOption } from "echarts";
 import type { ComponentChildren, JSX } from "preact";
 import type { Headline, Table } from "../../services/analytics/wording/tables.js";
-import { drawn } from "./charts.js";
+import { toSvg } from "./charts.js";
 
-/** In pixels, on a wide screen. Text in a drawing scales with it, so a phone gets one drawn at its own width. */
+/** These are pixels on a wide screen. Text scales with its drawing, so a phone gets a drawing of its own width. */
 const WIDTHS = { third: 316, half: 500, "two-thirds": 690 };
 
 export type Span = keyof typeof WIDTHS | "whole";
@@ -39,7 +39,7 @@ export function Chart(props: {
 }): JSX.Element {
   const { option, span, height } = props;
   const drawing = (width: number, screen: string): JSX.Element => (
-    <div class={screen} aria-hidden="true" dangerouslySetInnerHTML={{ __html: drawn(option, { width, height }) }} />
+    <div class={screen} aria-hidden="true" dangerouslySetInnerHTML={{ __html: toSvg(option, { width, height }) }} />
   );
   return (
     <div class="chart" role="img" aria-label={props.label}>

@@ -29,8 +29,8 @@ export function serveDashboard(context: ServiceContext, pages: Pages): void {
     async ({ query }) => {
       const given = readQuery(query);
       if (given instanceof Refusal) return given;
-      const { summaryCsv, wholeSummary } = await import("../../services/analytics/csv.js");
-      const summary = await wholeSummary<Refusal>((more) => summarize(db, { ...given, ...more }, clock.now()));
+      const { summaryCsv, fullSummary } = await import("../../services/analytics/csv.js");
+      const summary = await fullSummary<Refusal>((more) => summarize(db, { ...given, ...more }, clock.now()));
       if (summary instanceof Refusal) return summary;
       // Without the byte order mark, Excel reads UTF-8 as a local code page.
       const download = `\ufeff${summaryCsv(summary, given.by)}`;

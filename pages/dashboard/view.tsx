@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Calibration, Overview, Selection } from "../../schemas/routes/analytics.js";
 import { warnings } from "../../services/analytics/wording/advice.js";
-import { percent, whole } from "../../services/analytics/wording/numbers.js";
+import { formatCount, percent } from "../../services/analytics/wording/numbers.js";
 import * as words from "../../services/analytics/wording/tables.js";
 import type { Page } from "../layout/layout.js";
 import { Empty } from "../parts/basics.js";
@@ -34,8 +34,8 @@ function Verdicts({ timeline, totals }: Overview): JSX.Element {
   );
 }
 
-/** Each on its own axis, since a worker step or a cloud request is no escalation and they must never look summed. */
-function ThreeSeries({ timeline, totals }: Overview): JSX.Element {
+/** Each series has its own axis, since a worker step or a cloud request is no escalation and they must never look summed. */
+function SeparateSeries({ timeline, totals }: Overview): JSX.Element {
   const counts = [
     ["Worker steps", "worker_steps", "A unit moved to the next worker. No person is involved."],
     ["Cloud requests", "cloud_requests", "Proposals to use a cloud model, whatever their verdict."],
@@ -48,7 +48,7 @@ function ThreeSeries({ timeline, totals }: Overview): JSX.Element {
         <p class="small muted">The share of proposals that went to a person.</p>
       </Card>
       {counts.map(([title, name, meaning]) => (
-        <Card title={title} span="third" aside={<strong>{whole(totals[name])}</strong>}>
+        <Card title={title} span="third" aside={<strong>{formatCount(totals[name])}</strong>}>
           {totals[name] ? (
             <Chart
               label={`${title} by ${timeline.step}`}
@@ -79,8 +79,8 @@ function Reliability(calibration: Calibration): JSX.Element {
         <>
           <Chart label={table.title} option={reliabilityChart(calibration)} span="third" height={250} />
           <p class="small muted">
-            Brier score <strong>{brier.toFixed(3)}</strong> on a sample of {whole(sample)}. Dots below the line are
-            overconfident. {words.NOT_A_RANDOM_SAMPLE}
+            Brier score <strong>{brier.toFixed(3)}</strong> on a sample of {formatCount(sample)}. Dots below the line
+            are overconfident. {words.NOT_A_RANDOM_SAMPLE}
           </p>
           <AsTable table={table} />
         </>
@@ -91,7 +91,7 @@ function Reliability(calibration: Calibration): JSX.Element {
 
 function Board({ overview, selection }: { overview: Overview; selection: Selection }): JSX.Element {
   const { totals, fleet } = overview;
-  const worth = words.worthTable(totals);
+  const reviewValue = words.reviewValueTable(totals);
   const alerts = warnings(overview);
   return (
     <div class="board">
@@ -106,9 +106,9 @@ function Board({ overview, selection }: { overview: Overview; selection: Selecti
         </ul>
       )}
       <Verdicts {...overview} />
-      <ThreeSeries {...overview} />
-      <Card title={worth.title} span="third">
-        <Rows table={worth} />
+      <SeparateSeries {...overview} />
+      <Card title={reviewValue.title} span="third">
+        <Rows table={reviewValue} />
       </Card>
       <Card title="Misses and false alarms" span="third">
         {words.missesAndFalseAlarms(totals).map((headline) => (

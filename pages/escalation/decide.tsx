@@ -4,20 +4,20 @@ import type { Escalation } from "../../schemas/escalation.js";
 import type { Disposition } from "../../schemas/vote.js";
 import { Form, Notice } from "../parts/basics.js";
 import { Comment } from "../parts/comment.js";
-import type { Standing } from "../parts/permissions.js";
+import type { ViewerPermissions } from "../parts/permissions.js";
 import { Section, Text } from "../parts/text.js";
 import { citableSources } from "./forms.js";
 
-/** Past this, an action's end may be off the screen. */
+/** Past this size, an action's end may be off the screen. */
 const LONG_ACTION = { characters: 1500, lines: 20 };
 
-interface Ballot {
+interface VoteFormProps {
   escalation: Escalation;
-  /** What they had filled in, if the form is shown again. */
+  /** This holds what they had filled in, if the form is shown again. */
   sent: URLSearchParams;
 }
 
-export function Citations({ escalation, sent }: Ballot): JSX.Element | null {
+export function Citations({ escalation, sent }: VoteFormProps): JSX.Element | null {
   const sources = citableSources(escalation);
   if (sources.length === 0) return null;
   return (
@@ -40,7 +40,7 @@ export function Citations({ escalation, sent }: Ballot): JSX.Element | null {
   );
 }
 
-function Answers({ escalation, sent }: Ballot): JSX.Element {
+function Answers({ escalation, sent }: VoteFormProps): JSX.Element {
   return (
     <fieldset class="stack tight" aria-label="Answers">
       {escalation.report.options.map(
@@ -69,7 +69,7 @@ function Answers({ escalation, sent }: Ballot): JSX.Element {
   );
 }
 
-function Cast({ as, label, look }: { as: Disposition; label: string; look?: string }): JSX.Element {
+function VoteButton({ as, label, look }: { as: Disposition; label: string; look?: string }): JSX.Element {
   return (
     <button type="submit" name="disposition" value={as} class={look}>
       {label}
@@ -82,19 +82,23 @@ function isLong({ action }: Escalation): boolean {
   return json.length > LONG_ACTION.characters || json.split("\\n").length > LONG_ACTION.lines;
 }
 
-export function Decide({ escalation, sent, standing }: Ballot & { standing: Standing }): JSX.Element {
+export function Decide({
+  escalation,
+  sent,
+  permissions,
+}: VoteFormProps & { permissions: ViewerPermissions }): JSX.Element {
   const { id, digest, action, report } = escalation;
   const offers = (wanted: Disposition): boolean => report.options.some(({ disposition }) => disposition === wanted);
-  const approve = standing.mayApprove && offers("approve");
+  const approve = permissions.mayApprove && offers("approve");
   const narrow =
-    !standing.barred && offers("narrow") && action && narrowingFields(report.narrowable, action).length > 0;
-  const pass = standing.mayPass && <Cast as="pass" label="Pass it on" />;
+    !permissions.actsForViewer && offers("narrow") && action && narrowingFields(report.narrowable, action).length > 0;
+  const pass = permissions.mayPass && <VoteButton as="pass" label="Pass it on" />;
   return (
     <Section title={action ? "Your decision" : "Your answer"}>
-      {standing.hasApproved && (
+      {permissions.hasApproved && (
         <p class="muted">You have approved. Until the others have too, you can still stop it.</p>
       )}
-      {standing.barred && action && (
+      {permissions.actsForViewer && action && (
         <Notice tone="plain">The agent acts for you, so you may reject this and not approve it.</Notice>
       )}
       {approve && isLong(escalation) && (
@@ -105,21 +109,21 @@ export function Decide({ escalation, sent, standing }: Ballot & { standing: Stan
       <Form action={`/escalations/${id}/vote`} class="stack">
         {/* Enter in a field presses a form's first button, which must never be Approve. From a radio button or a
             checkbox Chromium passes over a disabled one, so this is live: outside a dialog, its method does nothing. */}
-        <button type="submit" formmethod="dialog" class="decoy" tabIndex={-1} aria-hidden="true" />
+        <button type="submit" formmethod="dialog" class="enter-guard" tabIndex={-1} aria-hidden="true" />
         <input type="hidden" name="digest" value={digest} />
         {!action && <Answers escalation={escalation} sent={sent} />}
         <Comment sent={sent} hint="The agent reads it" />
         <Citations escalation={escalation} sent={sent} />
         <div class="buttons">
-          {approve && <Cast as="approve" label="Approve" look="primary whole" />}
-          {!action && <Cast as="answer" label="Send answer" look="primary whole" />}
-          {offers("reject") && <Cast as="reject" label="Reject" look="danger" />}
+          {approve && <VoteButton as="approve" label="Approve" look="primary whole" />}
+          {!action && <VoteButton as="answer" label="Send answer" look="primary whole" />}
+          {offers("reject") && <VoteButton as="reject" label="Reject" look="danger" />}
           {narrow && (
             <button type="submit" formaction={`/escalations/${id}/narrow`}>
               Narrow…
             </button>
           )}
-          {offers("request_evidence") && <Cast as="request_evidence" label="Ask for evidence" />}
+          {offers("request_evidence") && <VoteButton as="request_evidence" label="Ask for evidence" />}
           {pass}
         </div>
         {action && offers("answer") && (
@@ -127,7 +131,7 @@ export function Decide({ escalation, sent, standing }: Ballot & { standing: Stan
             <summary>Other answers, which run nothing</summary>
             <div class="stack tight">
               <Answers escalation={escalation} sent={sent} />
-              <Cast as="answer" label="Send answer" />
+              <VoteButton as="answer" label="Send answer" />
             </div>
           </details>
         )}

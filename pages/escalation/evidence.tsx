@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { CheckedCitation, CheckedClaim, Facts } from "../../schemas/evidence.js";
 import type { ClaimStatus } from "../../schemas/proposal.js";
-import { Badge, Moment, type Tone } from "../parts/basics.js";
+import { Badge, Time, type Tone } from "../parts/basics.js";
 import { AgentWords, Section, Text } from "../parts/text.js";
 import { Values } from "../parts/values.js";
 import { inWords } from "../parts/wording.js";
@@ -21,11 +21,11 @@ const PROBLEMS: Record<NonNullable<CheckedCitation["problem"]>, string> = {
   not_accepted: "Not an accepted source",
 };
 
-function Particulars({ of: particulars }: { of: Record<string, string | undefined> }): JSX.Element | null {
-  const given = Object.entries(particulars).filter((entry): entry is [string, string] => entry[1] !== undefined);
+function Attributes({ of: attributes }: { of: Record<string, string | undefined> }): JSX.Element | null {
+  const given = Object.entries(attributes).filter((entry): entry is [string, string] => entry[1] !== undefined);
   if (given.length === 0) return null;
   return (
-    <dl class="particulars">
+    <dl class="attributes">
       {given.map(([name, value]) => (
         <div>
           <dt>{name}</dt>
@@ -67,7 +67,7 @@ function Source({ source }: { source: CheckedCitation }): JSX.Element {
         </strong>
         {problem && <Badge tone="bad">{PROBLEMS[problem]}</Badge>}
       </div>
-      <Particulars
+      <Attributes
         of={{
           Source: source.source_id,
           Version: source.version,
@@ -93,7 +93,7 @@ function Claim({ claim }: { claim: CheckedClaim }): JSX.Element {
     <div class="claim stack">
       <AgentWords label="The agent claims">
         <Text of={claim.statement} />
-        <Particulars of={{ Effective: claim.effective_date, Scope: claim.scope }} />
+        <Attributes of={{ Effective: claim.effective_date, Scope: claim.scope }} />
       </AgentWords>
       <p>
         <Badge tone={CLAIM_TONES[claim.status]}>{inWords(claim.status)}</Badge>{" "}
@@ -136,8 +136,7 @@ export function VerifiedFacts({ facts }: { facts: Facts }): JSX.Element {
         <Values of={facts.values} />
       </div>
       <p class="muted small">
-        Registered as <Text of={facts.key} /> by trusted software, not by the agent, <Moment at={facts.registered_at} />
-        .
+        Registered as <Text of={facts.key} /> by trusted software, not by the agent, <Time at={facts.registered_at} />.
       </p>
     </Section>
   );

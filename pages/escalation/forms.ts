@@ -13,12 +13,12 @@ export const NARROWED_MEANWHILE = new Refusal(
   "The action has been narrowed since you opened it. Here it is as it now stands.",
 );
 
-/** By position, since an argument's own name could be that of another field. */
+/** Fields are named by position, since an argument's own name could be that of another field. */
 export function narrowingInput(index: number): string {
   return `argument-${index}`;
 }
 
-/** Each version of a source that the claims cite, once. */
+/** Lists each version of a source that the claims cite, once. */
 export function citableSources({ report }: Escalation): CheckedCitation[] {
   const cited = report.claims.flatMap(({ sources }) => sources);
   return [...new Map(cited.map((source) => [JSON.stringify([source.source_id, source.version]), source])).values()];
@@ -40,7 +40,7 @@ export function voteIn(form: URLSearchParams, escalation: Escalation): Vote | Re
   const disposition = form.get("disposition");
   const action = disposition === "narrow" ? narrowedAction(escalation, form) : undefined;
   if (action instanceof Refusal) return action;
-  // By position too: a browser would not send back every id as it is.
+  // Options go by position too, since a browser would not send back every id as it is.
   const option = disposition === "answer" ? escalation.report.options[Number(form.get("option") ?? -1)]?.id : undefined;
   if (disposition === "answer" && option === undefined)
     return new Refusal("invalid_request", "Choose an answer first.");

@@ -4,12 +4,12 @@ import type { GrantUse } from "../../schemas/grant.js";
 import type { Identity } from "../../schemas/roles.js";
 import type { Ending } from "../../schemas/state.js";
 import type { Disposition, RecordedVote } from "../../schemas/vote.js";
-import { Badge, Form, Moment, Notice, type Tone } from "../parts/basics.js";
+import { Badge, Form, Notice, Time, type Tone } from "../parts/basics.js";
 import { mayRevoke } from "../parts/permissions.js";
 import { Section, Text } from "../parts/text.js";
 import { inWords, listOf } from "../parts/wording.js";
 
-const DID: Record<Disposition, string> = {
+const VOTE_VERBS: Record<Disposition, string> = {
   approve: "approved",
   narrow: "narrowed and approved",
   reject: "rejected",
@@ -45,12 +45,12 @@ function Grant({ grant }: { grant: GrantUse }): JSX.Element {
       <strong>{label}</strong>
       {status === "unused" && expires_at && (
         <p class="small">
-          The grant works once, until <Moment at={expires_at} />.
+          The grant works once, until <Time at={expires_at} />.
         </p>
       )}
       {by && at && (
         <p class="small">
-          {inWords(status)} by {by}, <Moment at={at} />.
+          {inWords(status)} by {by}, <Time at={at} />.
         </p>
       )}
       {outcome?.detail && (
@@ -76,7 +76,7 @@ export function Outcome({ escalation, viewer }: { escalation: Escalation; viewer
       aside={
         decision && (
           <span class="muted small">
-            <Moment at={decision.at} />
+            <Time at={decision.at} />
           </span>
         )
       }
@@ -128,7 +128,7 @@ function Review({ review, pending }: { review: Escalation["reviews"][number]; pe
           {handsOverAt && (
             <>
               {" "}
-              The next tier is asked <Moment at={handsOverAt} />.
+              The next tier is asked <Time at={handsOverAt} />.
             </>
           )}
         </p>
@@ -137,12 +137,12 @@ function Review({ review, pending }: { review: Escalation["reviews"][number]; pe
   );
 }
 
-function CastVote({ vote, escalation }: { vote: RecordedVote; escalation: Escalation }): JSX.Element {
+function VoteItem({ vote, escalation }: { vote: RecordedVote; escalation: Escalation }): JSX.Element {
   const answer = escalation.report.options.find(({ id }) => id === vote.option)?.label;
   return (
     <li>
       <p>
-        <strong>{vote.reviewer}</strong> {DID[vote.disposition]}{" "}
+        <strong>{vote.reviewer}</strong> {VOTE_VERBS[vote.disposition]}{" "}
         {answer && (
           <q>
             <Text of={answer} />
@@ -150,7 +150,7 @@ function CastVote({ vote, escalation }: { vote: RecordedVote; escalation: Escala
         )}
       </p>
       <p class="muted small">
-        <Moment at={vote.at} />
+        <Time at={vote.at} />
         {vote.cleared && " · no longer counts, since the action was narrowed"}
       </p>
       {vote.comment && (
@@ -184,7 +184,7 @@ export function Reviews({ escalation }: { escalation: Escalation }): JSX.Element
       {votes.length > 0 && (
         <ol class="bare stack votes">
           {votes.map((vote) => (
-            <CastVote vote={vote} escalation={escalation} />
+            <VoteItem vote={vote} escalation={escalation} />
           ))}
         </ol>
       )}

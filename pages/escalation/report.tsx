@@ -3,7 +3,7 @@ import type { Escalation } from "../../schemas/escalation.js";
 import type { Report } from "../../schemas/report.js";
 import { shortened } from "../../schemas/visible.js";
 import type { TrackRecord } from "../../services/authorization/calibrations/store.js";
-import { Badge, Moment } from "../parts/basics.js";
+import { Badge, Time } from "../parts/basics.js";
 import { AgentWords, Entry, Section, Text } from "../parts/text.js";
 import { inWords, STATUS_TONES } from "../parts/wording.js";
 
@@ -124,7 +124,7 @@ export function Background({ escalation }: { escalation: Escalation }): JSX.Elem
                       <Text of={shortened(target ?? "", 120)} />
                     </span>
                   </span>
-                  <Moment at={at} />
+                  <Time at={at} />
                   <Badge tone={STATUS_TONES[status]}>{inWords(status)}</Badge>
                 </li>
               ))}

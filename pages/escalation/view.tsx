@@ -7,8 +7,8 @@ import type { Identity } from "../../schemas/roles.js";
 import type { TrackRecord } from "../../services/authorization/calibrations/store.js";
 import type { Page } from "../layout/layout.js";
 import { BeforeAndAfter, ExactAction } from "../parts/action.js";
-import { Badge, Moment, Notice } from "../parts/basics.js";
-import { standingOf } from "../parts/permissions.js";
+import { Badge, Notice, Time } from "../parts/basics.js";
+import { permissionsOf } from "../parts/permissions.js";
 import { Section, Text } from "../parts/text.js";
 import { headline, inWords, STATUS_TONES, timeLeft } from "../parts/wording.js";
 import { Decide } from "./decide.js";
@@ -24,7 +24,7 @@ export interface EscalationView {
   policy: Policy;
   now: Date;
   record?: TrackRecord;
-  /** The form that was posted, and why it was refused. */
+  /** These hold the form that was posted, and the reason if it was refused. */
   sent: URLSearchParams;
   refusal?: Refusal;
   justVoted?: boolean;
@@ -57,7 +57,7 @@ function Heading({ escalation, viewer, now }: EscalationView): JSX.Element {
     <div id="heading" data-live class="stack tight">
       <div class="row">
         <h1>{headline(escalation)}</h1>
-        {standingOf(escalation, viewer).mayVote && (
+        {permissionsOf(escalation, viewer).mayVote && (
           <a class="jump" href="#decide">
             Decide ↓
           </a>
@@ -70,14 +70,14 @@ function Heading({ escalation, viewer, now }: EscalationView): JSX.Element {
           <Badge tone={STATUS_TONES[status]}>{inWords(status)}</Badge>
         )}
         <span>
-          <strong>{agent}</strong> · <Moment at={raised_at} />
+          <strong>{agent}</strong> · <Time at={raised_at} />
         </span>
       </p>
     </div>
   );
 }
 
-function ActionInDoubt({ escalation: { confirms, report }, policy }: EscalationView): JSX.Element | null {
+function UnconfirmedAction({ escalation: { confirms, report }, policy }: EscalationView): JSX.Element | null {
   if (!confirms || !report.action) return null;
   return (
     <Section title="What may have run">
@@ -86,7 +86,7 @@ function ActionInDoubt({ escalation: { confirms, report }, policy }: EscalationV
   );
 }
 
-function TheAction({ escalation: { action, report, status, grant }, policy }: EscalationView): JSX.Element | null {
+function ProposedAction({ escalation: { action, report, status, grant }, policy }: EscalationView): JSX.Element | null {
   if (!action) return null;
   const wasNarrowed = report.action && JSON.stringify(report.action) !== JSON.stringify(action);
   const title = status === "pending" ? "What will run" : grant ? "What was granted" : "What was proposed";
@@ -110,24 +110,24 @@ function TheAction({ escalation: { action, report, status, grant }, policy }: Es
 export function escalationPage(view: EscalationView): Page {
   const { escalation, viewer, now, sent, refusal } = view;
   const { status, digest, report, reviews, votes, grant, expires_at } = escalation;
-  const standing = standingOf(escalation, viewer);
+  const permissions = permissionsOf(escalation, viewer);
   const pending = status === "pending";
   const body = (
-    <div class="stack" data-subject={pending ? derivedId(digest, JSON.stringify(standing)) : undefined}>
+    <div class="stack" data-subject={pending ? derivedId(digest, JSON.stringify(permissions)) : undefined}>
       <Refused refusal={refusal} />
       <Heading {...view} />
       {view.justVoted && pending && <Recorded {...view} />}
       <div class={pending ? "review" : "review ended"}>
-        <div class="stack matter">
-          <TheAction {...view} />
-          <ActionInDoubt {...view} />
+        <div class="stack subject">
+          <ProposedAction {...view} />
+          <UnconfirmedAction {...view} />
           <Question escalation={escalation} />
           <Reasons report={report} record={view.record} />
           {report.facts && <VerifiedFacts facts={report.facts} />}
           <Claims claims={report.claims} />
         </div>
-        <div id="decide" class="stack verdict">
-          {standing.mayVote && <Decide escalation={escalation} sent={sent} standing={standing} />}
+        <div id="decide" class="stack decision">
+          {permissions.mayVote && <Decide escalation={escalation} sent={sent} permissions={permissions} />}
           <div id="progress" data-live class="stack">
             <Outcome escalation={escalation} viewer={viewer} />
             <Reviews escalation={escalation} />

@@ -1,7 +1,7 @@
 import { Ending } from "../../schemas/state.js";
 import type { Listing, Search } from "../../services/authorization/lists/store.js";
 import type { Page } from "../layout/layout.js";
-import { Badge, Empty, Moment, More } from "../parts/basics.js";
+import { Badge, Empty, More, Time } from "../parts/basics.js";
 import { Item } from "../parts/escalation-list.js";
 import { inWords, listOf, STATUS_TONES } from "../parts/wording.js";
 
@@ -41,7 +41,7 @@ export function historyPage({ items, next }: Listing, { text, status }: Search):
             {items.map((escalation) => {
               const { status: ending, decision, raised_at } = escalation;
               const note = [
-                <Moment at={decision?.at ?? raised_at} />,
+                <Time at={decision?.at ?? raised_at} />,
                 decision?.by.length ? ` · by ${listOf(decision.by)}` : "",
               ];
               return (

@@ -6,7 +6,7 @@ import { type Listing, MAX_COUNTED } from "../../services/authorization/lists/st
 import type { Page } from "../layout/layout.js";
 import { Badge, Empty, More } from "../parts/basics.js";
 import { Item } from "../parts/escalation-list.js";
-import { standingOf } from "../parts/permissions.js";
+import { permissionsOf } from "../parts/permissions.js";
 import { listOf, timeLeft } from "../parts/wording.js";
 
 function Pending({ escalations, now }: { escalations: Escalation[]; now: Date }): JSX.Element {
@@ -31,8 +31,8 @@ function Pending({ escalations, now }: { escalations: Escalation[]; now: Date })
 
 export function inboxPage({ items, next, count }: Listing & { count: number }, viewer: Identity, now: Date): Page {
   const isDone = (escalation: Escalation): boolean => {
-    const { mayVote, mayApprove, barred } = standingOf(escalation, viewer);
-    return mayVote && !mayApprove && !barred;
+    const { mayVote, mayApprove, actsForViewer } = permissionsOf(escalation, viewer);
+    return mayVote && !mayApprove && !actsForViewer;
   };
   const [theirs, others] = [items.filter((item) => !isDone(item)), items.filter(isDone)];
   const counted = count > MAX_COUNTED ? `Over ${MAX_COUNTED}` : String(count);

@@ -20,9 +20,9 @@ const SHARED_ASSETS: AssetName[] = [
 
 export interface Page {
   title: string;
-  /** The tab to mark as current. */
+  /** This tab is marked as the current one. */
   section?: (typeof SECTIONS)[number]["label"];
-  /** The styles and scripts that it needs beside those of the layout. */
+  /** These styles and scripts are loaded after those of the layout. */
   assets?: readonly AssetName[];
   /** The default is 200. */
   status?: number;

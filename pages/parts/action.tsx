@@ -34,7 +34,7 @@ export function ExactAction({ action, policy }: { action: Action; policy: Policy
   );
 }
 
-/** The arguments that a narrowing changes. */
+/** Shows only the arguments that a narrowing changes. */
 export function BeforeAndAfter({ before, after }: { before: Action; after: Action }): JSX.Element | null {
   if (!("tool" in before && "tool" in after)) return null;
   const changed = Object.entries(after.arguments).filter(

@@ -7,7 +7,7 @@ type Parent = { children: ComponentChildren };
 
 export const FormToken = createContext("");
 
-/** A form that posts, with its CSRF token. */
+/** Every form that posts must be this one, which adds the CSRF token. */
 export function Form({ children, ...form }: Parent & { action: string; class?: string }): JSX.Element {
   return (
     <form method="post" {...form}>
@@ -38,7 +38,7 @@ export function Empty({ title, children }: Parent & { title: string }): JSX.Elem
   );
 }
 
-/** A page that says one thing. */
+/** A panel is the whole body of a page that says one thing. */
 export function Panel({ title, children }: Parent & { title: string }): JSX.Element {
   return (
     <div class="card panel stack">
@@ -48,8 +48,8 @@ export function Panel({ title, children }: Parent & { title: string }): JSX.Elem
   );
 }
 
-/** In UTC, which the script turns into the reader's own time. */
-export function Moment({ at }: { at: string | Date }): JSX.Element {
+/** The server writes UTC, and live.js turns it into the reader's own time. */
+export function Time({ at }: { at: string | Date }): JSX.Element {
   const utc = new Date(at).toISOString();
   return <time datetime={utc}>{`${utc.slice(0, 10)} ${utc.slice(11, 16)} UTC`}</time>;
 }

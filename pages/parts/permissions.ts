@@ -1,24 +1,24 @@
 import type { Escalation } from "../../schemas/escalation.js";
 import type { Identity } from "../../schemas/roles.js";
 
-/** What to offer this person. It only shapes the page: the vote itself is judged elsewhere. */
-export interface Standing {
+/** These only decide what a page offers. The authorization service checks each vote for itself. */
+export interface ViewerPermissions {
   mayVote: boolean;
   /** The agent acts for them in every review that they are in. */
-  barred: boolean;
+  actsForViewer: boolean;
   /** Their approval would count toward a review that still needs one. */
   mayApprove: boolean;
   hasApproved: boolean;
   mayPass: boolean;
 }
 
-export function standingOf({ reviews, status }: Escalation, { role, name }: Identity): Standing {
+export function permissionsOf({ reviews, status }: Escalation, { role, name }: Identity): ViewerPermissions {
   const theirs =
     role === "reviewer" && status === "pending" ? reviews.filter(({ reviewers }) => reviewers.includes(name)) : [];
   const open = theirs.filter(({ approvers, quorum }) => approvers.length < quorum && !approvers.includes(name));
   return {
     mayVote: theirs.length > 0,
-    barred: theirs.length > 0 && theirs.every(({ may_not_approve }) => may_not_approve.includes(name)),
+    actsForViewer: theirs.length > 0 && theirs.every(({ may_not_approve }) => may_not_approve.includes(name)),
     mayApprove: open.some(({ may_not_approve }) => !may_not_approve.includes(name)),
     hasApproved: theirs.some(({ approvers }) => approvers.includes(name)),
     mayPass: open.some(({ tiers, tiers_left }) => tiers_left > 0 && tiers.at(-1)?.reviewers.includes(name)),

@@ -3,7 +3,7 @@ import { visible } from "../../schemas/visible.js";
 
 const MAX_MARKED_LENGTH = 10_000;
 
-/** Text that the bus did not write. An escape is highlighted, which tells it from the same six characters typed out. */
+/** Shows text that the bus did not write. An escape is highlighted, to tell it from the same six characters typed out. */
 export function Text({ of: text }: { of: string }): JSX.Element {
   const shown = visible(text);
   if (shown === text || text.length > MAX_MARKED_LENGTH) return <bdi>{shown}</bdi>;

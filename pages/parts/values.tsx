@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import type { JsonObject } from "../../schemas/primitives.js";
 import { Entry, Text } from "./text.js";
 
-/** What the edit tools of Claude Code, the MCP file server and others call the text before and after. */
+/** The edit tools of Claude Code, the MCP file server and others give these names to the text before and after. */
 const EDIT_ARGUMENTS = [
   ["old_string", "new_string"],
   ["oldText", "newText"],
@@ -92,7 +92,7 @@ function Argument({ name, value, isCommand }: { name: string; value: unknown; is
   );
 }
 
-/** Every value, whole: nothing is cut, folded or put behind a scroll bar. `command` names the one that is a shell line. */
+/** Shows every value in full: nothing is cut, folded or put behind a scroll bar. `command` names the shell line. */
 export function Values({ of: values, command }: { of: JsonObject; command?: string }): JSX.Element {
   const edit = editIn(values);
   const others = Object.entries(values).filter(([name, value]) => value !== undefined && !edit?.names.includes(name));

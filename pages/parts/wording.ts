@@ -20,7 +20,7 @@ export const STATUS_TONES: Record<Status, Tone> = {
   withdrawn: "plain",
 };
 
-/** `send_money` and `NOT_VERIFIED` as a person would write them. */
+/** Writes codes such as `send_money` and `NOT_VERIFIED` as a person would. */
 export function inWords(code: string): string {
   const words = (code === code.toUpperCase() ? code.toLowerCase() : code).replace(/_+/g, " ");
   return visibleLine(shortened(words.charAt(0).toUpperCase() + words.slice(1), 80));
@@ -30,7 +30,7 @@ export function listOf(names: readonly string[], type: "conjunction" | "disjunct
   return new Intl.ListFormat("en-GB", { type }).format(names);
 }
 
-/** Grouped by spaces, since a comma or a point is a decimal mark to someone. */
+/** Digits are grouped by spaces, since a comma or a point is a decimal mark to someone. */
 export function money({ value, currency }: NonNullable<Operation["amount"]>): string {
   const [whole = "", cents] = value.split(".");
   const grouped = whole.length > 4 ? whole.replace(/\B(?=(\d{3})+$)/g, "\u202f") : whole;
@@ -48,7 +48,7 @@ export function headline({ operation, confirms, agent }: Escalation): string {
   return operation ? operationTitle(operation) : `Question from ${agent}`;
 }
 
-/** Rounded down, so that nobody counts on time that isn't there. */
+/** The time is rounded down, so that nobody counts on time that isn't there. */
 export function timeLeft(until: string, now: Date): { label: string; tone: Tone } {
   const leftMs = Date.parse(until) - now.getTime();
   const minutes = Math.floor(leftMs / MINUTE_MS);

@@ -13,7 +13,7 @@ const TYPES: Record<string, string | undefined> = {
 /** The compiler copies no assets to dist/, so they are read from the source folder. */
 const FOLDER = join(dirname(createRequire(import.meta.url).resolve("#root/package.json")), "pages");
 
-/** A file's path inside pages/. */
+/** An asset is named by its path inside pages/. */
 export type AssetName = `${string}/${string}.${"css" | "js" | "svg"}`;
 
 export type AssetUrl = (name: AssetName) => string;

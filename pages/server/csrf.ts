@@ -8,14 +8,14 @@ const PURPOSE = "form";
 
 export const CSRF_FIELD = "csrf";
 
-/** A token for this session's forms. Before sign-in it is bound to a cookie of its own. */
+/** Makes a token for this session's forms. Before sign-in it is bound to a cookie of its own. */
 export function formToken(context: SessionContext, reply: FastifyReply, session: Session | undefined): string {
   const holder = session?.id ?? readCookie(context, reply.request, PURPOSE) ?? randomUUID();
   if (!session) setCookie(context, reply, PURPOSE, holder, SESSION_LIFETIME_MS);
   return context.seals.seal(PURPOSE, holder, new Date(context.clock.now().getTime() + SESSION_LIFETIME_MS));
 }
 
-/** Another port of the same host shares our cookies, so the browser's word on where the form was is checked too. */
+/** Another port of the same host shares our cookies, so `Sec-Fetch-Site` is checked as well as the token. */
 export function isOwnForm(
   context: SessionContext,
   request: FastifyRequest,

@@ -33,23 +33,23 @@ const STALE_FORM = new Refusal(
   "This form is too old, was sent from another site, or cookies are off. Nothing was changed. Load the page again.",
 );
 
-export interface Visit<Who = Session> {
+export interface PageRequest<Who = Session> {
   session: Who;
   params: Record<string, string>;
   query: URLSearchParams;
-  /** Empty unless the request is a POST, whose CSRF token has then been checked. */
+  /** This is empty unless the request is a POST, whose CSRF token has then been checked. */
   form: URLSearchParams;
   reply: FastifyReply;
 }
 
-export type Answer =
+export type PageResponse =
   Page | Refusal | { redirect: string } | { download: string | Readable; contentType: string; filename: string };
 
-/** A method and a path, with `:name` for each parameter. */
+/** An address is a method and a path, with `:name` for each parameter. */
 type Address = `${"GET" | "POST"} /${string}`;
 
 export interface PagesOptions {
-  /** Where this service's pages are, such as "/dashboard". Its assets are served under it. */
+  /** The proxy sends this path, such as "/dashboard", to the service, so its assets are served under it. */
   prefix: string;
   ended: EndedSessions;
 }
@@ -69,7 +69,7 @@ function errorPage({ code, detail }: Refusal): Page {
 }
 
 /** After signing in, the visitor comes back. A form's address is its page's and one more segment. */
-function toSignIn({ method, url }: FastifyRequest): Answer {
+function toSignIn({ method, url }: FastifyRequest): PageResponse {
   const next = method === "POST" ? url.replace(/\/[^/]*$/, "") || "/" : url;
   const query = new URLSearchParams({
     ...(next === "/" ? {} : { next }),
@@ -78,7 +78,7 @@ function toSignIn({ method, url }: FastifyRequest): Answer {
   return { redirect: query.size > 0 ? `/sign-in?${query}` : "/sign-in" };
 }
 
-/** One service's web pages: sessions, CSRF, headers, bounds and error pages. */
+/** Serves one service's pages, and takes care of sessions, CSRF, headers, size limits and error pages. */
 export class Pages {
   readonly #context: ServiceContext;
   readonly #ended: EndedSessions;
@@ -91,29 +91,37 @@ export class Pages {
     this.#assetUrl = serveAssets(context.http.app, options.prefix);
   }
 
-  /** A page for those who are signed in: with any role, unless `roles` names some. */
-  serve(address: Address, handler: (visit: Visit) => Promise<Answer>, roles?: readonly Session["role"][]): void {
-    this.#route(address, MAX_FORM_BYTES.signedIn, async ({ session, ...visit }) => {
-      if (!session) return toSignIn(visit.reply.request);
+  /** Serves a page to those who are signed in. Any role will do, unless `roles` names some. */
+  serve(
+    address: Address,
+    handler: (given: PageRequest) => Promise<PageResponse>,
+    roles?: readonly Session["role"][],
+  ): void {
+    this.#route(address, MAX_FORM_BYTES.signedIn, async ({ session, ...given }) => {
+      if (!session) return toSignIn(given.reply.request);
       if (roles && !roles.includes(session.role)) {
         return new Refusal("forbidden", `This is for the role ${roles.join(" or ")}, and yours is ${session.role}.`);
       }
-      return this.#forged(visit, session) ? STALE_FORM : handler({ ...visit, session });
+      return this.#forged(given, session) ? STALE_FORM : handler({ ...given, session });
     });
   }
 
-  /** A page that anyone may see. */
-  serveOpen(address: Address, handler: (visit: Visit<Session | undefined>) => Promise<Answer>): void {
-    this.#route(address, MAX_FORM_BYTES.open, async (visit) =>
-      this.#forged(visit, visit.session) ? STALE_FORM : handler(visit),
+  /** Serves a page to anyone. */
+  serveOpen(address: Address, handler: (given: PageRequest<Session | undefined>) => Promise<PageResponse>): void {
+    this.#route(address, MAX_FORM_BYTES.open, async (given) =>
+      this.#forged(given, given.session) ? STALE_FORM : handler(given),
     );
   }
 
-  #forged({ reply: { request }, form }: Omit<Visit, "session">, session: Session | undefined): boolean {
+  #forged({ reply: { request }, form }: Omit<PageRequest, "session">, session: Session | undefined): boolean {
     return request.method === "POST" && !isOwnForm(this.#context, request, form, session);
   }
 
-  #route(address: Address, bodyLimit: number, handler: (visit: Visit<Session | undefined>) => Promise<Answer>): void {
+  #route(
+    address: Address,
+    bodyLimit: number,
+    handler: (given: PageRequest<Session | undefined>) => Promise<PageResponse>,
+  ): void {
     const context = this.#context;
     const [method = "", url = ""] = address.split(" ");
     context.http.app.route<{ Params: Record<string, string>; Body: Buffer | undefined }>({
@@ -144,7 +152,7 @@ export class Pages {
     });
   }
 
-  #send(reply: FastifyReply, answer: Answer, session: Session | undefined): FastifyReply {
+  #send(reply: FastifyReply, answer: PageResponse, session: Session | undefined): FastifyReply {
     if ("redirect" in answer) return reply.redirect(answer.redirect, 303);
     if ("download" in answer) {
       reply.type(answer.contentType).header("content-disposition", `attachment; filename="${answer.filename}"`);

@@ -8,7 +8,7 @@ const PURPOSE = "session";
 
 export type SessionContext = Pick<ServiceContext, "seals" | "keys" | "clock" | "policy" | "publicUrl">;
 
-/** The session in the request's cookie. Whether someone has ended it is for `EndedSessions` to say. */
+/** Reads the session from the request's cookie. The caller must still ask `EndedSessions` whether it has ended. */
 export function readSession(context: SessionContext, request: FastifyRequest): Session | undefined {
   const cookie = readCookie(context, request, PURPOSE) ?? "";
   const session = context.seals.open<Session>(PURPOSE, cookie, context.clock.now());

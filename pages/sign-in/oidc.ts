@@ -5,14 +5,14 @@ const TIMEOUT_S = 10;
 const DISCOVERY_LIFETIME_MS = 60 * 60_000;
 const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
 
-/** What the browser keeps, sealed, while it is at the provider. */
+/** The browser keeps this in a sealed cookie while it is at the provider. */
 export interface Attempt {
   verifier: string;
   state: string;
   nonce: string;
 }
 
-/** The authorization code flow, with PKCE. The library is loaded at the first sign-in. */
+/** Runs the authorization code flow with PKCE. The library is loaded at the first sign-in. */
 export class OidcProvider {
   #discovered?: { configuration: Promise<Configuration>; atMs: number };
   readonly #clientSecret: string | undefined;
@@ -43,7 +43,7 @@ export class OidcProvider {
     return { url: url.href, attempt };
   }
 
-  /** The person's address, if the provider has verified it. */
+  /** Returns the person's address, if the provider has verified it. */
   async finish(callback: URL, attempt: Attempt): Promise<string | undefined> {
     const client = await import("openid-client");
     const configuration = await this.#configuration();

@@ -5,7 +5,7 @@ import { sourceOf } from "../../schemas/roles.js";
 import { LocalPath } from "../../schemas/routes/inbox.js";
 import { endSessions, isSpent, mailLinks, spend } from "../../services/authorization/sessions/links.js";
 import { readCookie, setCookie } from "../server/cookies.js";
-import type { Answer, Pages } from "../server/pages.js";
+import type { PageResponse, Pages } from "../server/pages.js";
 import { forgetSession, startSession } from "../server/session-cookie.js";
 import { type Attempt, type OidcProvider, oidcProvider } from "./oidc.js";
 import { linkPage, mailSentPage, OIDC_PATH, signInPage, spentLinkPage } from "./view.js";
@@ -19,9 +19,9 @@ function localPath(given: string | null | undefined): string | undefined {
 }
 
 function serveOidc(context: ServiceContext, pages: Pages, provider: OidcProvider): void {
-  const refuse = (status: number, problem: string, next?: string): Answer =>
+  const refuse = (status: number, problem: string, next?: string): PageResponse =>
     signInPage({ oidc: true, status, problem, next });
-  const failed = (error: unknown, next?: string): Answer => {
+  const failed = (error: unknown, next?: string): PageResponse => {
     // The library's errors carry the provider's whole answer, which may hold tokens.
     const { message, code, error: answer } = error as Error & { code?: string; error?: string };
     context.log.warn({ reason: message, code, answer }, "a sign-in by OpenID Connect failed");
@@ -76,7 +76,7 @@ export function serveSignIn(context: ServiceContext, pages: Pages): void {
   };
   const canMail = ({ role, name }: SignInLink): boolean =>
     role === "reviewer" && context.policy().people.addressOf(name, "email") !== undefined;
-  const deadLink = (next?: string): Answer =>
+  const deadLink = (next?: string): PageResponse =>
     signInPage({ oidc, next, status: 410, problem: "That link has expired, is incomplete, or is no longer valid." });
 
   pages.serveOpen("GET /sign-in", async ({ query, session }) => {

@@ -18,7 +18,7 @@ export function serveSpotChecks(context: ServiceContext, pages: Pages): void {
   pages.serve("GET /spot-checks", async ({ session, query }) => {
     const after = PageQuery.after.safeParse(query.get("after")).data;
     const checks = await listSpotChecks(context, session, { status: "open", after, limit: SPOT_CHECKS_A_PAGE });
-    return spotChecksPage({ checks, viewer: session, policy: context.policy(), thanks: query.has("marked") });
+    return spotChecksPage({ checks, viewer: session, policy: context.policy(), justMarked: query.has("marked") });
   });
 
   pages.serve(

@@ -5,28 +5,32 @@ import type { SpotCheck } from "../../schemas/routes/inbox.js";
 import type { Page as Paged } from "../../schemas/routes/route.js";
 import type { Page } from "../layout/layout.js";
 import { ExactAction } from "../parts/action.js";
-import { Empty, Form, Moment, More, Notice } from "../parts/basics.js";
+import { Empty, Form, More, Notice, Time } from "../parts/basics.js";
 import { Comment } from "../parts/comment.js";
 import { AgentWords, Text } from "../parts/text.js";
 import { Values } from "../parts/values.js";
 import { listOf, operationTitle } from "../parts/wording.js";
 
-interface Queue {
+interface SpotChecksView {
   checks: Paged<SpotCheck>;
   viewer: Identity;
   policy: Policy;
   /** A finding was just recorded. */
-  thanks: boolean;
+  justMarked: boolean;
 }
 
-function Check({ check, viewer, policy }: Pick<Queue, "viewer" | "policy"> & { check: SpotCheck }): JSX.Element {
+function Check({
+  check,
+  viewer,
+  policy,
+}: Pick<SpotChecksView, "viewer" | "policy"> & { check: SpotCheck }): JSX.Element {
   const { id, agent, proposal, verdict, facts, requested_at, reviewers } = check;
   return (
     <article class="card stack">
       <div>
         <h2>{verdict.operation ? operationTitle(verdict.operation) : "An action"}</h2>
         <p class="muted small">
-          {agent} · permitted by <Text of={verdict.clause ?? "the mandate"} /> · <Moment at={requested_at} />
+          {agent} · permitted by <Text of={verdict.clause ?? "the mandate"} /> · <Time at={requested_at} />
         </p>
       </div>
       {proposal.action && <ExactAction action={proposal.action} policy={policy} />}
@@ -65,10 +69,10 @@ function Check({ check, viewer, policy }: Pick<Queue, "viewer" | "policy"> & { c
   );
 }
 
-export function spotChecksPage({ checks: { items, next }, thanks, ...rest }: Queue): Page {
+export function spotChecksPage({ checks: { items, next }, justMarked, ...rest }: SpotChecksView): Page {
   const body = (
     <div class="stack single">
-      {thanks && <Notice tone="good">Your finding is recorded.</Notice>}
+      {justMarked && <Notice tone="good">Your finding is recorded.</Notice>}
       <div class="stack tight">
         <h1>Spot checks</h1>
         <p class="muted">

@@ -4,7 +4,7 @@ import { columns } from "../db/columns.js";
 import type { Queryable, Transaction } from "../db/database.js";
 import { SESSION_LIFETIME_MS, type Session } from "./session.js";
 
-/** A service's own record of `sessions-ended` events. `table` belongs in its migrations. */
+/** Each service with pages keeps its own record of `sessions-ended` events. `table` is part of its released migration. */
 export class EndedSessions {
   readonly table: string;
   readonly #name: string;
@@ -22,7 +22,7 @@ export class EndedSessions {
       create index on ${this.#name} (at);`;
   }
 
-  /** Repeats and order change nothing. Endings that have outlived their sessions are dropped on the way. */
+  /** Repeats and order change nothing. It also deletes the endings whose sessions have expired anyway. */
   record(tx: Transaction, endings: readonly EventData<"sessions-ended">[], now: Date): void {
     if (endings.length === 0) return;
     tx.write(`delete from ${this.#name} where at < $1`, [new Date(now.getTime() - SESSION_LIFETIME_MS)]);

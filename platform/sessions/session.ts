@@ -10,7 +10,7 @@ export interface Session extends Person {
   startedAt: string;
 }
 
-/** False once the key that they came by is revoked, or a reviewer is removed from the configuration. */
+/** Returns false once the key that they signed in with is revoked, or a reviewer is removed from the configuration. */
 export function maySignIn(
   { keys, policy }: Pick<ServiceContext, "keys" | "policy">,
   { role, name, keyId }: Person,

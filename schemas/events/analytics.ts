@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Time } from "../primitives.js";
 
-/** How often reviewers agreed with one model, prompt and tool, by its stated confidence. A later `as_of` replaces an earlier one. */
+/** Says how often reviewers agreed with one model, prompt and tool, by stated confidence. The latest `as_of` wins. */
 export const CalibrationUpdated = z.object({
   model: z.string().nullable(),
   prompt_version: z.string().nullable(),

@@ -18,7 +18,7 @@ export const Bound = z
     "must be an RFC 3339 time such as 2030-01-01T09:00:00Z, a date such as 2030-01-01, or a time ago such as 7d",
   );
 
-/** A period, and at most one facet to keep. */
+/** A selection is a period, and at most one facet to filter by. */
 export const Selection = z.strictObject({
   since: Bound.optional().describe("Inclusive, to the millisecond. A date is midnight UTC; `7d` is that long ago."),
   until: Bound.optional().describe("Exclusive."),
@@ -130,7 +130,7 @@ export const Draft = z.object({
 });
 export type Draft = z.infer<typeof Draft>;
 
-/** What the dashboard and `escbus report` show. */
+/** The dashboard and `escbus report` both show this. */
 export const Overview = z.object({
   ...Period.shape,
   totals: Figures,

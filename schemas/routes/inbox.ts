@@ -7,7 +7,7 @@ import { type ApiRoute, PageQuery, pageOf } from "./route.js";
 
 const PEOPLE = ["reviewer", "operator", "auditor"] as const;
 
-/** A path on this site. Browsers read `//host` and `/\host` as another site. */
+/** Only a path on this site passes. Browsers read `//host` and `/\host` as another site. */
 export const LocalPath = z
   .string()
   .max(2000)

@@ -32,22 +32,22 @@ function cellsOf(figures: Figures, currencies: readonly (string | null)[]): [str
   ];
 }
 
-/** A summary with the items of all its pages. Later pages keep the first one's bounds, which may have been relative. */
-export async function wholeSummary<Failure extends Refusal>(
+/** Gathers the items of all a summary's pages. Later pages reuse the first one's bounds, which may have been relative. */
+export async function fullSummary<Failure extends Refusal>(
   page: (more: { after?: string; since?: string; until?: string }) => Promise<Summary | Failure>,
 ): Promise<Summary | Failure> {
-  const whole = await page({});
-  if (whole instanceof Refusal) return whole;
-  while (whole.next) {
-    const more = await page({ after: whole.next, since: whole.since ?? undefined, until: whole.until ?? undefined });
+  const full = await page({});
+  if (full instanceof Refusal) return full;
+  while (full.next) {
+    const more = await page({ after: full.next, since: full.since ?? undefined, until: full.until ?? undefined });
     if (more instanceof Refusal) return more;
-    whole.items?.push(...(more.items ?? []));
-    whole.next = more.next;
+    full.items?.push(...(more.items ?? []));
+    full.next = more.next;
   }
-  return whole;
+  return full;
 }
 
-/** A row for each item, or one for the totals. A null is an empty cell. */
+/** Writes a row for each item, or one for the totals. A null becomes an empty cell. */
 export function summaryCsv(summary: Summary, by: Grouping | undefined): string {
   const currencies = summary.amounts.map(({ currency }) => currency);
   const header = [by ?? "key", ...cellsOf(summary, currencies).map(([name]) => name)];

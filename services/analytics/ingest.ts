@@ -3,65 +3,69 @@ import type { BusEvent } from "../../schemas/events/envelope.js";
 import { noteChangedCalibrations } from "./calibration-updates.js";
 import { Batch, type Reads } from "./counting/batch.js";
 import { type Case, type CaseEvent, caseIdOf, withEvent } from "./counting/case.js";
-import { casePostings } from "./counting/case-postings.js";
-import { type Account, account, correction, type Posting, reversed } from "./counting/posting.js";
-import { mergedRun, type Run, runPostings } from "./counting/run.js";
-import { type Additions, post } from "./rollups.js";
+import { caseDeltas } from "./counting/case-deltas.js";
+import { correction, type MetricDelta, negated, type Series, seriesOf } from "./counting/delta.js";
+import { mergedRun, type Run, runDeltas } from "./counting/run.js";
+import { type AddedSums, saveDeltas } from "./rollups.js";
 import {
   loadCases,
-  loadRunPostings,
+  loadRunDeltas,
   loadRuns,
+  lockForWriting,
   saveCases,
-  saveRunPostings,
+  saveRunDeltas,
   saveRuns,
   saveUnits,
-  takeTurn,
 } from "./store.js";
 
 /** Counts events, each of which must be new. */
-export async function ingest(tx: Transaction, events: readonly BusEvent<Reads>[]): Promise<Additions> {
+export async function ingest(tx: Transaction, events: readonly BusEvent<Reads>[]): Promise<AddedSums> {
   const batch = new Batch(events);
-  takeTurn(tx);
-  const postings = [...batch.postings, ...(await updateCases(tx, batch.caseEvents))];
-  const additions = post(tx, await updateRuns(tx, batch.runs, postings));
+  lockForWriting(tx);
+  const deltas = [...batch.deltas, ...(await updateCases(tx, batch.caseEvents))];
+  const addedSums = saveDeltas(tx, await updateRuns(tx, batch.runs, deltas));
   saveUnits(tx, batch.units);
-  noteChangedCalibrations(tx, additions);
-  return additions;
+  noteChangedCalibrations(tx, addedSums);
+  return addedSums;
 }
 
-async function updateCases(tx: Transaction, events: readonly CaseEvent[]): Promise<Posting[]> {
+async function updateCases(tx: Transaction, events: readonly CaseEvent[]): Promise<MetricDelta[]> {
   const named = events.map((event) => ({ id: caseIdOf(event), event }));
   const before = await loadCases(tx, [...new Set(named.map(({ id }) => id))]);
   const after = new Map<string, Case>();
   for (const { id, event } of named) after.set(id, withEvent(after.get(id) ?? before.get(id), event));
   saveCases(tx, after);
-  return [...after].flatMap(([id, state]) => correction(casePostings(before.get(id)), casePostings(state)));
+  return [...after].flatMap(([id, state]) => correction(caseDeltas(before.get(id)), caseDeltas(state)));
 }
 
-function levelOf(run: Run | undefined): Account {
-  return account("level", run?.start?.level);
+function levelOf(run: Run | undefined): Series {
+  return seriesOf("level", run?.start?.level);
 }
 
-/** Returns the postings under their runs' levels, with those for the runs themselves and for levels that came late. */
-async function updateRuns(tx: Transaction, news: ReadonlyMap<string, Run>, given: Posting[]): Promise<Posting[]> {
-  const before = await loadRuns(tx, [...new Set([...news.keys(), ...given.flatMap(({ run }) => run || [])])]);
+/** Adds each run's level to its deltas, counts new runs, and moves earlier deltas whose run's level arrived late. */
+async function updateRuns(
+  tx: Transaction,
+  update: ReadonlyMap<string, Run>,
+  given: MetricDelta[],
+): Promise<MetricDelta[]> {
+  const before = await loadRuns(tx, [...new Set([...update.keys(), ...given.flatMap(({ run }) => run || [])])]);
   const changed = new Map(
-    [...news]
+    [...update]
       .map(([id, run]) => [id, mergedRun(before.get(id), run)] as const)
       .filter(([id, run]) => JSON.stringify(run) !== JSON.stringify(before.get(id))),
   );
-  const levelNow = (id: string): Account => levelOf(changed.get(id) ?? before.get(id));
+  const levelNow = (id: string): Series => levelOf(changed.get(id) ?? before.get(id));
 
   const relevelled = [...changed.keys()].filter((id) => levelNow(id) !== levelOf(before.get(id)));
-  const moves = (await loadRunPostings(tx, relevelled)).flatMap((posting) => [
-    reversed({ ...posting, accounts: [levelOf(before.get(posting.run))] }),
-    { ...posting, accounts: [levelNow(posting.run)] },
+  const moves = (await loadRunDeltas(tx, relevelled)).flatMap((delta) => [
+    negated({ ...delta, accounts: [levelOf(before.get(delta.run))] }),
+    { ...delta, accounts: [levelNow(delta.run)] },
   ]);
-  const ofRuns = [...changed].flatMap(([id, run]) => correction(runPostings(id, before.get(id)), runPostings(id, run)));
-  const postings = [...given, ...ofRuns];
+  const ofRuns = [...changed].flatMap(([id, run]) => correction(runDeltas(id, before.get(id)), runDeltas(id, run)));
+  const deltas = [...given, ...ofRuns];
   saveRuns(tx, changed);
-  saveRunPostings(tx, postings);
-  const levelled = postings.map((each) =>
+  saveRunDeltas(tx, deltas);
+  const levelled = deltas.map((each) =>
     each.run === undefined ? each : { ...each, accounts: [...each.accounts, levelNow(each.run)] },
   );
   return [...moves, ...levelled];

@@ -1,13 +1,13 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import { EscalatingCode } from "../../schemas/reasons.js";
 import { Ending } from "../../schemas/state.js";
-import { ALL, account } from "./counting/posting.js";
+import { ALL, seriesOf } from "./counting/delta.js";
 import type { SumsByKey } from "./counting/sums.js";
 import { VERDICTS } from "./figures/figures.js";
-import type { Additions } from "./rollups.js";
+import type { AddedSums } from "./rollups.js";
 
 /** Every label's values are a fixed list, so that no agent can add a series. All start at 0, so a rate sees the first. */
-export function analyticsMetrics(registry: Registry): (additions: Additions) => void {
+export function analyticsMetrics(registry: Registry): (addedSums: AddedSums) => void {
   const registers = [registry];
   const counters: ((added: SumsByKey) => void)[] = [];
   const plain = (name: string, help: string, measure: string): void => {
@@ -31,7 +31,7 @@ export function analyticsMetrics(registry: Registry): (additions: Additions) => 
   labelled(
     ["escbus_triggers_total", "trigger", "Escalated proposals, once for each reason that asked for a person."],
     EscalatingCode.options,
-    (added, trigger) => added.of(account("trigger", trigger)).count("escalated"),
+    (added, trigger) => added.of(seriesOf("trigger", trigger)).count("escalated"),
   );
   labelled(
     ["escbus_spot_checks_total", "finding", "Permits that a reviewer has marked."],
@@ -47,8 +47,8 @@ export function analyticsMetrics(registry: Registry): (additions: Additions) => 
     registers,
   });
 
-  return (additions) => {
-    for (const added of additions.values() as Iterable<SumsByKey>) {
+  return (addedSums) => {
+    for (const added of addedSums.values() as Iterable<SumsByKey>) {
       for (const count of counters) count(added);
       const all = added.of(ALL);
       for (const seconds of all.members("decided_in")) {

@@ -8,7 +8,7 @@ import { ingest } from "./ingest.js";
 const EVENTS_A_BATCH = 2000;
 
 /**
- * A consumer marks its events as seen before it takes its turn, so the locks are taken in that order too.
+ * A consumer marks its events as seen before it takes the write lock, so the locks are taken in that order too.
  * Rows are deleted and not truncated, so that readers keep the old figures until the commit.
  */
 const CLEAR = `
@@ -29,7 +29,7 @@ export function isCounted(name: string): name is Reads {
 
 export interface Rebuilt {
   events: number;
-  /** Events that analytics had counted, and that were not among those given. */
+  /** This many events had been counted before, and were not among those given. */
   forgotten: number;
 }
 

@@ -2,8 +2,8 @@ import type { Queryable, Transaction } from "../../platform/db/database.js";
 import { RETENTION_BATCH, retentionCutoff } from "../../platform/db/retention.js";
 import type { Settings } from "../../schemas/config.js";
 import { floorTo, HOUR_MS, MINUTE_MS } from "./counting/buckets.js";
-import { DIMENSIONS } from "./counting/posting.js";
-import { takeTurn } from "./store.js";
+import { DIMENSIONS } from "./counting/delta.js";
+import { lockForWriting } from "./store.js";
 
 const dimensions = DIMENSIONS.map((dimension) => `'${dimension}'`).join(", ");
 
@@ -16,7 +16,7 @@ const EXPIRED = {
   rollups: `dimension in (${dimensions}) and grain_ms = ${MINUTE_MS} and detail in (false, true) and bucket_ms < $1`,
 };
 
-/** Before this moment, only whole hours can be told apart. */
+/** Retention has removed the sums by the minute before this time, so only whole hours can be read there. */
 export async function prunedBeforeMs(db: Queryable): Promise<number> {
   const [row] = await db.query<{ ms: number }>("select pruned_before_ms as ms from analytics.ledger where one");
   return row?.ms ?? 0;
@@ -26,7 +26,7 @@ export async function prunedBeforeMs(db: Queryable): Promise<number> {
 export async function retain(tx: Transaction, retention: Settings["retention"], now: Date): Promise<boolean> {
   if (retention === "forever") return false;
   const beforeMs = floorTo(retentionCutoff(retention, now).getTime(), HOUR_MS);
-  takeTurn(tx);
+  lockForWriting(tx);
   const gone = await Promise.all(
     Object.entries(EXPIRED).map(([table, condition]) =>
       tx.query(

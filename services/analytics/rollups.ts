@@ -1,7 +1,7 @@
 import { columns } from "../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../platform/db/database.js";
-import { cover, floorTo, GRAINS_MS, MINUTE_MS, type Range, SECOND_MS } from "./counting/buckets.js";
-import { type Account, type Dimension, type Posting, splitAccount } from "./counting/posting.js";
+import { BUCKET_SIZES_MS, floorTo, MINUTE_MS, type Range, SECOND_MS, splitIntoBuckets } from "./counting/buckets.js";
+import { type Dimension, type MetricDelta, type Series, splitSeries } from "./counting/delta.js";
 import { SumsByKey } from "./counting/sums.js";
 
 function isDetail(measure: string): boolean {
@@ -14,23 +14,23 @@ function entryOf<Value>(map: Map<number, Value>, key: number, make: () => Value)
   return value;
 }
 
-/** What a batch added to each account, for each minute. */
-export type Additions = Map<number, SumsByKey<Account>>;
+/** This holds what a batch added to each series, for each minute. */
+export type AddedSums = Map<number, SumsByKey<Series>>;
 
-export function post(tx: Transaction, postings: readonly Posting[]): Additions {
-  const minutes: Additions = new Map();
-  const seconds = new Map<number, Posting[]>();
-  for (const { atMs, accounts, measures } of postings) {
+export function saveDeltas(tx: Transaction, deltas: readonly MetricDelta[]): AddedSums {
+  const minutes: AddedSums = new Map();
+  const seconds = new Map<number, MetricDelta[]>();
+  for (const { atMs, accounts, measures } of deltas) {
     entryOf(seconds, floorTo(atMs, SECOND_MS), () => []).push({ atMs, accounts, measures });
-    const minute = entryOf(minutes, floorTo(atMs, MINUTE_MS), () => new SumsByKey<Account>());
+    const minute = entryOf(minutes, floorTo(atMs, MINUTE_MS), () => new SumsByKey<Series>());
     const values = Object.entries(measures);
-    for (const account of accounts) minute.of(account).addAll(values);
+    for (const series of accounts) minute.of(series).addAll(values);
   }
-  if (postings.length === 0) return minutes;
+  if (deltas.length === 0) return minutes;
 
   const rows = [...minutes].flatMap(([minuteMs, accounts]) =>
-    [...accounts].flatMap(([account, sums]) => {
-      const [dimension, key] = splitAccount(account);
+    [...accounts].flatMap(([series, sums]) => {
+      const [dimension, key] = splitSeries(series);
       return sums.nonZero().map(([measure, sum]) => {
         return { dimension, detail: isDetail(measure), minuteMs, key, measure, value: sum.toFixed() };
       });
@@ -43,7 +43,7 @@ export function post(tx: Transaction, postings: readonly Posting[]): Additions {
        as news (dimension, detail, minute_ms, key, measure, value), unnest($7::int8[]) as grain_ms
      group by 1, 2, 3, 4, 5, 6
      on conflict (dimension, grain_ms, detail, bucket_ms, key, measure) do update set value = known.value + excluded.value`,
-    [...columns(rows, "dimension", "detail", "minuteMs", "key", "measure", "value"), GRAINS_MS],
+    [...columns(rows, "dimension", "detail", "minuteMs", "key", "measure", "value"), BUCKET_SIZES_MS],
   );
   tx.write("insert into analytics.journal select * from unnest($1::int8[], $2::text[])", [
     [...seconds.keys()],
@@ -52,21 +52,21 @@ export function post(tx: Transaction, postings: readonly Posting[]): Additions {
   return minutes;
 }
 
-export interface Reading {
+export interface SumsQuery {
   range: Range;
   dimension: Dimension;
-  /** By default every key. */
+  /** The default is every key. */
   keys?: string[];
-  /** By default every measure that is not one of a family. */
+  /** The default is every measure that is not one of a family. */
   measures?: string[] | "all";
-  /** The result's keys are then the starts of steps of this length, in milliseconds. */
+  /** If this is set, the result is keyed by the start of each step of this length, in milliseconds. */
   stepMs?: number;
 }
 
-/** Exact sums over a range. Its cost follows the range's length and the number of keys, and not the traffic. */
-export async function readSums(db: Queryable, reading: Reading): Promise<SumsByKey> {
-  const { range, dimension, keys, measures, stepMs } = reading;
-  const { spans, edges } = cover(range, stepMs ?? Number.POSITIVE_INFINITY);
+/** Reads exact sums over a range. The cost depends on the range's length and the number of keys, not on the traffic. */
+export async function readSums(db: Queryable, query: SumsQuery): Promise<SumsByKey> {
+  const { range, dimension, keys, measures, stepMs } = query;
+  const { spans, edges } = splitIntoBuckets(range, stepMs ?? Number.POSITIVE_INFINITY);
   const parts = spans.flatMap((span) =>
     (measures === "all" ? [false, true] : [false]).map((detail) => ({ ...span, detail })),
   );
@@ -83,31 +83,31 @@ export async function readSums(db: Queryable, reading: Reading): Promise<SumsByK
      ) as found
      group by 1, 2 having sum(value) <> 0`,
     [
-      ...columns(parts, "grainMs", "detail", "fromMs", "toMs"),
+      ...columns(parts, "bucketSizeMs", "detail", "fromMs", "toMs"),
       ...[dimension, keys ?? null, Array.isArray(measures) ? measures : null, stepMs ?? null],
     ],
   );
   const sums = new SumsByKey();
   for (const { key, measure, value } of rows) sums.of(key).add(measure, value);
-  for (const edge of edges) await addEdge(db, { ...reading, range: edge }, sums);
+  for (const edge of edges) await addEdge(db, { ...query, range: edge }, sums);
   for (const [key, each] of sums) if (each.nonZero().length === 0) sums.delete(key);
   return sums;
 }
 
-async function addEdge(db: Queryable, reading: Reading, sums: SumsByKey): Promise<void> {
-  const { range, measures: wanted, stepMs } = reading;
-  const keys = reading.keys && new Set(reading.keys);
+async function addEdge(db: Queryable, query: SumsQuery, sums: SumsByKey): Promise<void> {
+  const { range, measures: wanted, stepMs } = query;
+  const keys = query.keys && new Set(query.keys);
   const isWanted = ([name]: [string, unknown]): boolean =>
     wanted === "all" || (wanted?.includes(name) ?? !isDetail(name));
-  const rows = await db.query<{ postings: string }>(
-    "select postings from analytics.journal where second_ms >= $1 and second_ms < $2",
+  const rows = await db.query<{ deltas: string }>(
+    "select postings as deltas from analytics.journal where second_ms >= $1 and second_ms < $2",
     [floorTo(range.fromMs, SECOND_MS), range.toMs],
   );
   for (const row of rows) {
-    for (const { atMs, accounts, measures } of JSON.parse(row.postings) as Posting[]) {
+    for (const { atMs, accounts, measures } of JSON.parse(row.deltas) as MetricDelta[]) {
       if (atMs < range.fromMs || atMs >= range.toMs) continue;
-      for (const [dimension, key] of accounts.map(splitAccount)) {
-        if (dimension !== reading.dimension || keys?.has(key) === false) continue;
+      for (const [dimension, key] of accounts.map(splitSeries)) {
+        if (dimension !== query.dimension || keys?.has(key) === false) continue;
         sums.of(stepMs ? String(floorTo(atMs, stepMs)) : key).addAll(Object.entries(measures).filter(isWanted));
       }
     }

@@ -23,13 +23,13 @@ export const service: Service<Reads | "sessions-ended"> = {
       lingerMs: LINGER_MS,
       idempotent: ["sessions-ended"],
       async handle(tx, events): Promise<void> {
-        const additions = await ingest(
+        const addedSums = await ingest(
           tx,
           events.filter((event) => event.name !== "sessions-ended"),
         );
         const endings = events.filter((event) => event.name === "sessions-ended").map(({ data }) => data);
         endedSessions.record(tx, endings, clock.now());
-        tx.afterCommit(() => observe(additions));
+        tx.afterCommit(() => observe(addedSums));
       },
     });
     context.every(ANNOUNCE_EVERY_MS, () => commit((tx) => announceCalibrations(tx, () => clock.now())));

@@ -3,14 +3,14 @@ import type { Queryable, Transaction } from "../../platform/db/database.js";
 import type { RunView } from "../../schemas/routes/analytics.js";
 import type { Range } from "./counting/buckets.js";
 import { type Case, isClosed } from "./counting/case.js";
-import { FINDINGS } from "./counting/case-postings.js";
-import type { Posting } from "./counting/posting.js";
+import { FINDINGS } from "./counting/case-deltas.js";
+import type { MetricDelta } from "./counting/delta.js";
 import { type Run, runIdOf, type Unit } from "./counting/run.js";
 
 const MAX_UNITS_SHOWN = 10_000;
 
-/** Writers take turns on this one row, so no two can deadlock or merge the same case at once. */
-export function takeTurn(tx: Transaction): void {
+/** Every writer locks this one row first, so no two can deadlock or merge the same case at once. */
+export function lockForWriting(tx: Transaction): void {
   tx.write("select from analytics.ledger where one for update");
 }
 
@@ -60,7 +60,7 @@ async function casesWhere(db: Queryable, condition: string, params: unknown[]): 
   return rows.map(({ state }) => JSON.parse(state));
 }
 
-/** The newest that a person approved, narrowed or rejected. */
+/** Returns the newest cases that a person approved, narrowed or rejected. */
 export function latestDecided(db: Queryable, { fromMs, toMs }: Range, limit: number): Promise<Case[]> {
   const condition = "verdict_ms >= $1 and verdict_ms < $2 order by verdict_ms desc, id desc limit $3";
   return casesWhere(db, condition, [fromMs, toMs, limit]);
@@ -79,30 +79,30 @@ export function saveRuns(tx: Transaction, runs: ReadonlyMap<string, Run>): void 
   );
 }
 
-export function saveRunPostings(tx: Transaction, postings: readonly Posting[]): void {
-  const rows = new Map<string, { run: string; lastMs: number; postings: Pick<Posting, "atMs" | "measures">[] }>();
-  for (const { run, atMs, measures } of postings) {
+export function saveRunDeltas(tx: Transaction, deltas: readonly MetricDelta[]): void {
+  const rows = new Map<string, { run: string; lastMs: number; deltas: Pick<MetricDelta, "atMs" | "measures">[] }>();
+  for (const { run, atMs, measures } of deltas) {
     if (!run) continue;
-    const row = rows.get(run) ?? { run, lastMs: atMs, postings: [] };
+    const row = rows.get(run) ?? { run, lastMs: atMs, deltas: [] };
     row.lastMs = Math.max(row.lastMs, atMs);
-    row.postings.push({ atMs, measures });
+    row.deltas.push({ atMs, measures });
     rows.set(run, row);
   }
   if (rows.size === 0) return;
-  const texts = [...rows.values()].map((row) => ({ ...row, postings: JSON.stringify(row.postings) }));
+  const texts = [...rows.values()].map((row) => ({ ...row, deltas: JSON.stringify(row.deltas) }));
   tx.write(
     "insert into analytics.run_postings select * from unnest($1::uuid[], $2::int8[], $3::text[])",
-    columns(texts, "run", "lastMs", "postings"),
+    columns(texts, "run", "lastMs", "deltas"),
   );
 }
 
-export async function loadRunPostings(db: Queryable, runs: string[]): Promise<Omit<Required<Posting>, "accounts">[]> {
+export async function loadRunDeltas(db: Queryable, runs: string[]): Promise<Omit<Required<MetricDelta>, "accounts">[]> {
   if (runs.length === 0) return [];
-  const rows = await db.query<{ run: string; postings: string }>(
-    "select replace(run::text, '-', '') as run, postings from analytics.run_postings where run = any($1::uuid[])",
+  const rows = await db.query<{ run: string; deltas: string }>(
+    "select replace(run::text, '-', '') as run, postings as deltas from analytics.run_postings where run = any($1::uuid[])",
     [runs],
   );
-  return rows.flatMap(({ run, postings }) => (JSON.parse(postings) as Posting[]).map((each) => ({ ...each, run })));
+  return rows.flatMap(({ run, deltas }) => (JSON.parse(deltas) as MetricDelta[]).map((each) => ({ ...each, run })));
 }
 
 export function saveUnits(tx: Transaction, units: readonly Unit[]): void {

@@ -4,7 +4,7 @@ import { configProblems } from "../../policy/checks/config.js";
 import { compilePolicy } from "../../policy/compile.js";
 import { evaluate } from "../../policy/evaluate.js";
 import { Config } from "../../schemas/config.js";
-import { beyondChance } from "../../services/analytics/advice/rising.js";
+import { significantRises } from "../../services/analytics/advice/rising.js";
 import { draftYaml } from "../../services/analytics/wording/advice.js";
 import { deliver, read, sharedBus } from "./delivery.js";
 import { CONFIG, call, eventsOf, pay } from "./history.js";
@@ -117,6 +117,6 @@ describe("advice", () => {
 
 it("asks more of a rise when many rates are compared", () => {
   const comparison = (count) => ({ before: { count: 100, proposals: 1000 }, now: { count, proposals: 1000 } });
-  expect(beyondChance([comparison(140)])).toEqual([comparison(140)]);
-  expect(beyondChance([comparison(140), ...times(50, () => comparison(100))])).toEqual([]);
+  expect(significantRises([comparison(140)])).toEqual([comparison(140)]);
+  expect(significantRises([comparison(140), ...times(50, () => comparison(100))])).toEqual([]);
 });

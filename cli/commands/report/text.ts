@@ -2,7 +2,7 @@ import CliTable from "cli-table3";
 import type { Grouping, Overview, RunView, Summary } from "../../../schemas/routes/analytics.js";
 import { visibleLine } from "../../../schemas/visible.js";
 import { draftClaim, draftYaml, warnings } from "../../../services/analytics/wording/advice.js";
-import { duration, NO_VALUE, percent, period, whole } from "../../../services/analytics/wording/numbers.js";
+import { duration, formatCount, NO_VALUE, percent, period } from "../../../services/analytics/wording/numbers.js";
 import * as words from "../../../services/analytics/wording/tables.js";
 
 const NOTHING = "No proposals in this period. Try --since 30d or --all.";
@@ -31,7 +31,7 @@ function headlinesText(title: string, headlines: readonly words.Headline[]): str
 function calibrationText({ calibration }: Overview): string {
   const { sample, brier } = calibration;
   if (brier === null) return "";
-  const score = `Brier score ${brier.toFixed(3)} on a sample of ${whole(sample)}.`;
+  const score = `Brier score ${brier.toFixed(3)} on a sample of ${formatCount(sample)}.`;
   return `${tableText(words.binsTable(calibration))}\n  ${score}\n  ${words.NOT_A_RANDOM_SAMPLE}`;
 }
 
@@ -39,15 +39,15 @@ export function overviewText(overview: Overview): string {
   const { totals, fleet, timeline } = overview;
   if (timeline.points.length === 0) return `${period(overview)}\n  ${NOTHING}`;
   const apart = [
-    { name: "Worker steps", value: whole(totals.worker_steps), detail: "no person is involved" },
-    { name: "Cloud requests", value: whole(totals.cloud_requests), detail: "proposals to use a cloud model" },
+    { name: "Worker steps", value: formatCount(totals.worker_steps), detail: "no person is involved" },
+    { name: "Cloud requests", value: formatCount(totals.cloud_requests), detail: "proposals to use a cloud model" },
   ];
   const alerts = warnings(overview).map((text) => `\n  ${text}`);
   return [
     headlinesText(period(overview), [...words.headlines(totals), ...apart]),
     alerts.length > 0 && `Worth a look${alerts.join("")}`,
     tableText(words.endingsTable(totals)),
-    tableText(words.worthTable(totals)),
+    tableText(words.reviewValueTable(totals)),
     headlinesText("Misses and false alarms", words.missesAndFalseAlarms(totals)),
     calibrationText(overview),
     ...(fleet
@@ -77,11 +77,11 @@ export function groupedText(summary: Summary, by: Grouping): string {
     ],
     rows: (summary.items ?? []).map((item) => [
       words.keyName(item.key),
-      ...[item.proposals, item.denied, item.escalated].map(whole),
+      ...[item.proposals, item.denied, item.escalated].map(formatCount),
       percent(item.escalation_rate),
-      ...[item.approved, item.narrowed, item.rejected].map(whole),
+      ...[item.approved, item.narrowed, item.rejected].map(formatCount),
       duration(item.decision_seconds.median),
-      ...[item.worker_steps, item.cloud_requests].map(whole),
+      ...[item.worker_steps, item.cloud_requests].map(formatCount),
     ]),
   });
   return table || `${period(summary)}\n  Nothing to group by ${by} in this period.`;
@@ -93,7 +93,7 @@ export function runText({ agent, run, level, escalated, units }: RunView): strin
   );
   const rows = units.map(({ unit, worker, routing_tier, steps }) => [
     ...[unit, routing_tier ?? NO_VALUE, worker ?? "(unfinished)"].map(visibleLine),
-    whole(steps),
+    formatCount(steps),
   ]);
   return tableText({ title, head: ["Unit", "Routing tier", "Winning worker", "Steps"], rows }, 3) || title;
 }

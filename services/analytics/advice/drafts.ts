@@ -10,13 +10,13 @@ import type { Operation } from "../../../schemas/verdict.js";
 import type { Range } from "../counting/buckets.js";
 import type { Case, Replay } from "../counting/case.js";
 import { latestDecided, refusedCalls } from "../store.js";
-import { busiestDay, highestAmount, kindOfCall, within } from "./narrow-clause.js";
+import { busiestDay, highestAmount, matchForCall, within } from "./narrow-clause.js";
 
 const MAX_REPLAYED = 1000;
 const MAX_REFUSALS = 2000;
 const MIN_APPROVALS = 10;
 const MAX_DRAFTS = 3;
-const MAX_KINDS_TRIED = 6;
+const MAX_GROUPS_TRIED = 6;
 const SPOT_CHECK = 0.1;
 
 interface Approval {
@@ -25,8 +25,8 @@ interface Approval {
   atMs: number;
 }
 
-/** Approved calls that today's configuration would escalate by one clause, and that one narrow match covers. */
-interface Kind {
+/** A group holds approved calls that today's configuration would escalate by one clause, and that one match covers. */
+interface CallGroup {
   mandate: Mandate;
   outer?: Clause;
   match: Clause["match"];
@@ -34,19 +34,19 @@ interface Kind {
   approvals: Approval[];
 }
 
-/** Clauses for the calls that people always approve, each replayed against history. The mandate is never changed. */
+/** Drafts clauses for the calls that people always approve, and replays each against history. No mandate is changed. */
 export async function draftClauses(db: Queryable, policy: Policy, range: Range, now: Date): Promise<Draft[]> {
   const decided = await latestDecided(db, range, MAX_REPLAYED);
   const refusalsByTool = new Map<string, Case[]>();
   const drafts: Draft[] = [];
-  for (const kind of commonKinds(policy, decided, now).slice(0, MAX_KINDS_TRIED)) {
-    const [tool = ""] = kind.match.verb ?? [];
+  for (const group of commonGroups(policy, decided, now).slice(0, MAX_GROUPS_TRIED)) {
+    const [tool = ""] = group.match.verb ?? [];
     const refused = refusalsByTool.get(tool) ?? (await refusedCalls(db, tool, MAX_REFUSALS + 1));
     refusalsByTool.set(tool, refused);
     const refusals = refused.flatMap(({ escalation }) => escalation?.replay ?? []);
-    // Nothing is claimed of a refusal that was not replayed.
+    // A draft claims to permit no refused call, so every one of them must be replayed.
     if (refused.length > MAX_REFUSALS || refusals.length < refused.length) continue;
-    const draft = draftFor(policy, kind, refusals, now);
+    const draft = draftFor(policy, group, refusals, now);
     if (draft) drafts.push({ ...draft, replayed: decided.length, refusals_checked: refusals.length });
     if (drafts.length === MAX_DRAFTS) break;
   }
@@ -58,12 +58,12 @@ function matchOf(policy: Policy, { action, facts }: Replay, evaluation: Evaluati
   if (!tool || !verdict.operation || verdict.outcome !== "escalate") return undefined;
   if (verdict.reasons.some(({ code }) => code === "requires_human")) return undefined;
   const shell = policy.catalogue.tools.closest(verdict.operation.verb)?.shell;
-  const match = kindOfCall(verdict.operation, tool, shell?.run(actionVariables(action, facts?.values)));
+  const match = matchForCall(verdict.operation, tool, shell?.run(actionVariables(action, facts?.values)));
   return match && within(clause, match);
 }
 
-function commonKinds(policy: Policy, decided: readonly Case[], now: Date): Kind[] {
-  const kinds = new Map<string, Kind>();
+function commonGroups(policy: Policy, decided: readonly Case[], now: Date): CallGroup[] {
+  const groups = new Map<string, CallGroup>();
   for (const { escalation, decision, judged } of decided) {
     const replay = escalation?.replay;
     if (decision?.status !== "approved" || !replay?.onlyTheMandateAsked || !judged) continue;
@@ -73,23 +73,23 @@ function commonKinds(policy: Policy, decided: readonly Case[], now: Date): Kind[
     if (!match || !mandate || !verdict.operation) continue;
     const key = JSON.stringify([mandate.ref.id, outer?.id, match]);
     const irreversible = tool?.irreversible === true;
-    const kind = kinds.get(key) ?? { mandate: mandate.source, outer, match, irreversible, approvals: [] };
-    kind.approvals.push({ replay, operation: verdict.operation, atMs: judged.place.atMs });
-    kinds.set(key, kind);
+    const group = groups.get(key) ?? { mandate: mandate.source, outer, match, irreversible, approvals: [] };
+    group.approvals.push({ replay, operation: verdict.operation, atMs: judged.place.atMs });
+    groups.set(key, group);
   }
-  return [...kinds.values()]
+  return [...groups.values()]
     .filter(({ approvals }) => approvals.length >= MIN_APPROVALS)
     .sort((a, b) => b.approvals.length - a.approvals.length);
 }
 
-function withClause(policy: Policy, { mandate, outer }: Kind, clause: Clause): Policy {
+function withClause(policy: Policy, { mandate, outer }: CallGroup, clause: Clause): Policy {
   const clauses = mandate.clauses.toSpliced(outer ? mandate.clauses.indexOf(outer) : mandate.clauses.length, 0, clause);
   const mandates = policy.config.mandates.map((each) => (each === mandate ? { ...mandate, clauses } : each));
   return compilePolicy({ ...policy.config, mandates });
 }
 
-function clauseFor(kind: Kind, approvals: readonly Approval[]): Clause | undefined {
-  const { match, irreversible } = kind;
+function clauseFor(group: CallGroup, approvals: readonly Approval[]): Clause | undefined {
+  const { match, irreversible } = group;
   const value = highestAmount(approvals.map(({ operation }) => operation));
   const narrowed = { ...match, ...(match.max_amount && { max_amount: { ...match.max_amount, value } }) };
   return Clause.safeParse({
@@ -105,26 +105,26 @@ function clauseFor(kind: Kind, approvals: readonly Approval[]): Clause | undefin
 /** If the clause would permit a refused call, it is tried again for the amounts below every such call. */
 function draftFor(
   policy: Policy,
-  kind: Kind,
+  group: CallGroup,
   refusals: readonly Replay[],
   now: Date,
 ): Omit<Draft, "replayed" | "refusals_checked"> | undefined {
-  let { approvals } = kind;
+  let { approvals } = group;
   while (approvals.length >= MIN_APPROVALS) {
-    const clause = clauseFor(kind, approvals);
+    const clause = clauseFor(group, approvals);
     if (!clause) return undefined;
-    const drafted = withClause(policy, kind, clause);
+    const drafted = withClause(policy, group, clause);
     const permitted = (replays: readonly Replay[]): Evaluation[] =>
       replays
         .map((replay) => evaluate(drafted, { ...replay, now }))
         .filter(({ verdict }) => verdict.outcome === "permit" && verdict.clause === clause.id);
-    const escapes = permitted(refusals).map(({ verdict }) => new Big(verdict.operation?.amount?.value ?? 0));
-    if (escapes.length === 0) {
+    const wronglyPermitted = permitted(refusals).map(({ verdict }) => new Big(verdict.operation?.amount?.value ?? 0));
+    if (wronglyPermitted.length === 0) {
       const saved = permitted(approvals.map(({ replay }) => replay)).length;
-      const draft = { mandate: kind.mandate.mandate_id, before: kind.outer?.id ?? null, clause, saved };
+      const draft = { mandate: group.mandate.mandate_id, before: group.outer?.id ?? null, clause, saved };
       return saved >= MIN_APPROVALS ? draft : undefined;
     }
-    const lowest = escapes.reduce((low, amount) => (amount.lt(low) ? amount : low));
+    const lowest = wronglyPermitted.reduce((low, amount) => (amount.lt(low) ? amount : low));
     approvals = approvals.filter(({ operation }) => lowest.gt(operation.amount?.value ?? 0));
   }
   return undefined;

@@ -6,11 +6,11 @@ import { DAY_MS } from "../counting/buckets.js";
 
 type Match = Clause["match"];
 
-/** For these, the target says what a call does. For others it is one record among many. */
+/** For these kinds, the target says what a call does. For others it is one record among many. */
 const KINDS_NAMED_BY_TARGET = ["file", "network", "device", "package", "process"];
 
-/** The narrowest match that a call shares with others of its kind, but for its amount. Nothing if none is safe. */
-export function kindOfCall(operation: Operation, tool: Tool, shellLine: unknown): Match | undefined {
+/** Returns the narrowest match that a call shares with others like it, its amount aside, or undefined if none is safe. */
+export function matchForCall(operation: Operation, tool: Tool, shellLine: unknown): Match | undefined {
   const { kind, verb, target, amount } = operation;
   const parties = [...new Set([operation.counterparty ?? []].flat())].sort();
   // An agent chose these words, and a clause would read a star in them as a pattern.
@@ -33,8 +33,8 @@ export function kindOfCall(operation: Operation, tool: Tool, shellLine: unknown)
 }
 
 /**
- * The match, kept inside that of the clause which it goes above, so that it takes no call from a later deny.
- * Nothing if that clause has guards which a permit above it would skip, or conditions that can't be narrowed.
+ * Keeps a match inside that of the clause which it goes above, so that it takes no call from a later deny.
+ * Returns undefined if that clause has guards which a permit above it would skip, or conditions that can't be narrowed.
  */
 export function within(outer: Clause | undefined, match: Match): Match | undefined {
   if (!outer) return match;
@@ -52,9 +52,9 @@ export function highestAmount(operations: readonly Operation[]): string {
     .toFixed();
 }
 
-/** The most of these moments that fall within any one day. */
-export function busiestDay(moments: readonly number[]): number {
-  const sorted = moments.toSorted((a, b) => a - b);
+/** Returns the greatest number of these times that fall within any 24 hours. */
+export function busiestDay(timesMs: readonly number[]): number {
+  const sorted = timesMs.toSorted((a, b) => a - b);
   let first = 0;
   return sorted.reduce((most, ms, last) => {
     while ((sorted[first] ?? ms) < ms - DAY_MS) first++;

@@ -2,10 +2,10 @@ import { errorFunction } from "simple-statistics";
 import type { Queryable } from "../../../platform/db/database.js";
 import type { Fleet } from "../../../schemas/routes/analytics.js";
 import { ALL_TIME, type Range } from "../counting/buckets.js";
-import type { Dimension } from "../counting/posting.js";
+import type { Dimension } from "../counting/delta.js";
 import type { SumsByKey } from "../counting/sums.js";
 import { VERDICTS } from "../figures/figures.js";
-import { wholeBoundMs } from "../figures/scope.js";
+import { floorToBucket } from "../figures/scope.js";
 import { prunedBeforeMs } from "../retention.js";
 import { readSums } from "../rollups.js";
 
@@ -17,13 +17,13 @@ const RATES = [
   ["denial_rate", "denied"],
 ] as const;
 
-/** The chance of naming anything at all when nothing has changed. It is shared among the comparisons. */
+/** This is the chance of reporting any rise when nothing has changed. It is divided among the comparisons. */
 const FALSE_ALARM_CHANCE = 0.01;
 const MIN_EXPECTED = 5;
 const MAX_NAMED = 5;
 
-/** The one-sided test of two proportions, with Yates's correction. Nothing where the sample is too small for it. */
-function chanceOf({ before, now }: Rise): number | undefined {
+/** Runs the one-sided test of two proportions with Yates's correction, unless the sample is too small for it. */
+function pValueOf({ before, now }: Rise): number | undefined {
   const pooled = (before.count + now.count) / (before.proposals + now.proposals);
   if (!(Math.min(before.proposals, now.proposals) * Math.min(pooled, 1 - pooled) >= MIN_EXPECTED)) return undefined;
   const weight = 1 / before.proposals + 1 / now.proposals;
@@ -31,19 +31,19 @@ function chanceOf({ before, now }: Rise): number | undefined {
   return (1 - errorFunction(rise / Math.sqrt(2 * pooled * (1 - pooled) * weight))) / 2;
 }
 
-export function beyondChance(comparisons: readonly Rise[]): Rise[] {
+export function significantRises(comparisons: readonly Rise[]): Rise[] {
   const tested = comparisons.flatMap((rise) => {
-    const chance = chanceOf(rise);
-    return chance === undefined ? [] : [{ rise, chance }];
+    const pValue = pValueOf(rise);
+    return pValue === undefined ? [] : [{ rise, pValue }];
   });
   return tested
-    .filter(({ chance }) => chance < FALSE_ALARM_CHANCE / tested.length)
-    .sort((a, b) => a.chance - b.chance)
+    .filter(({ pValue }) => pValue < FALSE_ALARM_CHANCE / tested.length)
+    .sort((a, b) => a.pValue - b.pValue)
     .slice(0, MAX_NAMED)
     .map(({ rise }) => rise);
 }
 
-/** Sets a period, whose verdicts are given, against the one of the same length before it. */
+/** Compares a period, whose verdicts are given, with the period of the same length before it. */
 export async function risingRates(
   db: Queryable,
   { fromMs, toMs }: Range,
@@ -52,7 +52,7 @@ export async function risingRates(
 ): Promise<Rise[]> {
   const lengthMs = Math.min(toMs, now.getTime()) - fromMs;
   if (fromMs === ALL_TIME.fromMs || lengthMs <= 0) return [];
-  const range = { fromMs: wholeBoundMs(fromMs - lengthMs, await prunedBeforeMs(db)), toMs: fromMs };
+  const range = { fromMs: floorToBucket(fromMs - lengthMs, await prunedBeforeMs(db)), toMs: fromMs };
   const comparisons: Rise[] = [];
   for (const dimension of COMPARED) {
     for (const [key, before] of await readSums(db, { range, dimension, measures: VERDICTS })) {
@@ -70,5 +70,5 @@ export async function risingRates(
       }
     }
   }
-  return beyondChance(comparisons);
+  return significantRises(comparisons);
 }

@@ -1,12 +1,12 @@
 import type { Fleet } from "../../../schemas/routes/analytics.js";
-import { DECIDED_BY_A_PERSON } from "../counting/case-postings.js";
+import { DECIDED_BY_A_PERSON } from "../counting/case-deltas.js";
 import type { SumsByKey } from "../counting/sums.js";
 import { ranked } from "../figures/summary.js";
 
 const MIN_DECISIONS = 20;
 const MIN_PERCENT_QUICK = 90;
 
-/** Routes and reviewers that approve nearly everything within seconds. */
+/** Finds the routes and reviewers that approve nearly everything within seconds. */
 export function rubberStamps(routes: SumsByKey, reviewers: SumsByKey): Fleet["rubber_stamps"] {
   const shares = (facet: "route" | "reviewer", all: SumsByKey, decisions: string[]): Fleet["rubber_stamps"] =>
     ranked(all, "quick").map(([key, sums]) => ({

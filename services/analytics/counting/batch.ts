@@ -1,10 +1,10 @@
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import type { CaseEvent } from "./case.js";
-import { ALL, account, type Posting } from "./posting.js";
-import { agentOf, mergedRun, type Run, type RunEvent, runIdOf, type Unit, unitNews } from "./run.js";
-import { placeOf, resolvedSignalPostings, verdictMeasures } from "./verdict.js";
+import { ALL, type MetricDelta, seriesOf } from "./delta.js";
+import { agentOf, mergedRun, type Run, type RunEvent, runIdOf, type Unit, unitUpdate } from "./run.js";
+import { placeOf, resolvedSignalDeltas, verdictMeasures } from "./verdict.js";
 
-/** Never `action-proposed`: it is unmasked, and `action-evaluated` has the proposal. */
+/** Analytics never reads `action-proposed`, which is unmasked. `action-evaluated` holds the masked proposal. */
 export const READS = [
   "action-evaluated",
   "spot-check-requested",
@@ -19,9 +19,9 @@ export const READS = [
 ] as const;
 export type Reads = (typeof READS)[number];
 
-/** A batch of events, sorted into what counts at once and what must first join what is stored. */
+/** Sorts a batch's events into those that count at once and those that must be merged with stored state first. */
 export class Batch {
-  readonly postings: Posting[] = [];
+  readonly deltas: MetricDelta[] = [];
   readonly caseEvents: CaseEvent[] = [];
   readonly runs = new Map<string, Run>();
   readonly units: Unit[] = [];
@@ -52,8 +52,8 @@ export class Batch {
     const place = placeOf(event);
     const escalated = event.data.verdict.outcome === "escalate";
     if (escalated) this.caseEvents.push(event);
-    else this.postings.push({ ...place, measures: verdictMeasures(event) });
-    this.postings.push(...resolvedSignalPostings(event, place));
+    else this.deltas.push({ ...place, measures: verdictMeasures(event) });
+    this.deltas.push(...resolvedSignalDeltas(event, place));
     if (place.run) this.#addToRun(place.run, { agent: event.data.agent, firstMs: place.atMs, escalated });
   }
 
@@ -63,13 +63,13 @@ export class Batch {
     const atMs = Date.parse(event.time);
     const start = event.name === "run-started" ? { atMs, level: event.data.level } : undefined;
     this.#addToRun(run, { agent, firstMs: atMs, escalated: false, start });
-    if (event.name !== "run-started") this.units.push(unitNews(run, event));
+    if (event.name !== "run-started") this.units.push(unitUpdate(run, event));
     if (event.name === "worker-stepped") {
-      this.postings.push({ atMs, accounts: [ALL, account("agent", agent)], run, measures: { worker_steps: 1 } });
+      this.deltas.push({ atMs, accounts: [ALL, seriesOf("agent", agent)], run, measures: { worker_steps: 1 } });
     }
   }
 
-  #addToRun(id: string, news: Run): void {
-    this.runs.set(id, mergedRun(this.runs.get(id), news));
+  #addToRun(id: string, update: Run): void {
+    this.runs.set(id, mergedRun(this.runs.get(id), update));
   }
 }

@@ -5,15 +5,15 @@ import type { Action } from "../../../schemas/proposal.js";
 import type { Ending } from "../../../schemas/state.js";
 import type { Operation } from "../../../schemas/verdict.js";
 import type { Disposition } from "../../../schemas/vote.js";
-import { type Account, account, type Measures } from "./posting.js";
-import { type Judged, type Place, placeOf, toolOf, verdictMeasures } from "./verdict.js";
+import { type Measures, type Series, seriesOf } from "./delta.js";
+import { type Place, placeOf, toolOf, type VerdictEvent, verdictMeasures } from "./verdict.js";
 
 const MAX_REPLAY_CHARACTERS = 16_384;
 
-/** The reasons that a clause which permits the call would remove. */
+/** A clause that permitted the call would remove these reasons. */
 const MANDATE_REASONS: readonly string[] = ["clause_matched", "no_clause_matched", "irreversible"];
 
-/** What it takes to evaluate a call again. */
+/** This is enough to evaluate a call again under a draft clause. */
 export interface Replay {
   agent: string;
   action: Action;
@@ -21,17 +21,20 @@ export interface Replay {
   onlyTheMandateAsked: boolean;
 }
 
-/** All that is known of a proposal that is more than a plain permit or deny. Its parts arrive in any order. */
+/**
+ * A case gathers the events of a proposal that is more than a plain permit or deny, which arrive in any order.
+ * It is stored as JSON, so its field names must not change.
+ */
 export interface Case {
   lastMs: number;
   judged?: {
     place: Place;
     tool?: string;
     amount?: Operation["amount"];
-    confidence?: { stated: number; account: Account };
+    confidence?: { stated: number; account: Series };
   };
   escalation?: { measures: Measures; replay?: Replay };
-  /** It is the gate's own question about an unknown outcome, and no proposal. */
+  /** This is set if the case is the gate's own question about an unknown outcome, which is not a proposal. */
   confirmation?: { agent: string; atMs: number };
   routes?: string[];
   asked?: [reviewer: string, atMs: number][];
@@ -44,7 +47,7 @@ export interface Case {
 }
 
 export type CaseEvent =
-  | Judged
+  | VerdictEvent
   | BusEvent<"escalation-routed" | "vote-recorded" | "decision-recorded" | "spot-check-marked" | "outcome-reported">;
 
 export function caseIdOf({ data }: CaseEvent): string {
@@ -53,10 +56,10 @@ export function caseIdOf({ data }: CaseEvent): string {
 }
 
 export function withEvent(known: Case | undefined, event: CaseEvent): Case {
-  return { ...known, ...newsOf(event, known), lastMs: Math.max(known?.lastMs ?? 0, Date.parse(event.time)) };
+  return { ...known, ...changesOf(event, known), lastMs: Math.max(known?.lastMs ?? 0, Date.parse(event.time)) };
 }
 
-function newsOf(event: CaseEvent, known: Case | undefined): Partial<Case> {
+function changesOf(event: CaseEvent, known: Case | undefined): Partial<Case> {
   switch (event.name) {
     case "action-evaluated":
       return { judged: judgedOf(event), escalation: { measures: verdictMeasures(event), replay: replayOf(event) } };
@@ -82,15 +85,15 @@ function newsOf(event: CaseEvent, known: Case | undefined): Partial<Case> {
   }
 }
 
-function judgedOf(event: Judged): Case["judged"] {
+function judgedOf(event: VerdictEvent): Case["judged"] {
   const { confidence: stated, model } = event.data.proposal;
   const tool = toolOf(event);
-  const record = account("calibration", model?.name, model?.prompt_version, tool);
+  const record = seriesOf("calibration", model?.name, model?.prompt_version, tool);
   const confidence = stated === undefined ? undefined : { stated, account: record };
   return { place: placeOf(event), tool, amount: event.data.verdict.operation?.amount, confidence };
 }
 
-function replayOf({ data: { agent, proposal, verdict, facts } }: Judged): Replay | undefined {
+function replayOf({ data: { agent, proposal, verdict, facts } }: VerdictEvent): Replay | undefined {
   if (!proposal.action) return undefined;
   const replay = {
     agent,

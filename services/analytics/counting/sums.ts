@@ -2,7 +2,7 @@ import Big from "big.js";
 
 type Value = number | string | Big;
 
-/** Exact sums by measure. Whole counts stay numbers, which is what keeps a plain permit cheap. */
+/** Holds an exact sum for each measure. Counts stay plain numbers, which keeps a permit cheap to count. */
 export class Sums {
   readonly #values = new Map<string, number | Big>();
 
@@ -16,7 +16,7 @@ export class Sums {
     for (const [measure, value] of values) this.add(measure, value);
   }
 
-  /** The sum of these measures. */
+  /** Returns the sum of these measures. */
   count(...measures: string[]): number {
     return measures.reduce((sum, measure) => sum + Number(this.#values.get(measure)?.toFixed() ?? 0), 0);
   }
@@ -25,7 +25,7 @@ export class Sums {
     return new Big(this.#values.get(measure) ?? 0);
   }
 
-  /** The members of a family, such as the currencies of `stopped`. */
+  /** Returns the members of a family, such as the currencies of `stopped`. */
   members(family: string): string[] {
     const prefix = `${family}:`;
     return this.nonZero().flatMap(([measure]) => (measure.startsWith(prefix) ? [measure.slice(prefix.length)] : []));
@@ -36,7 +36,7 @@ export class Sums {
   }
 }
 
-/** Sums for each of many keys, made when first used. */
+/** A key's sums are created when it is first used. */
 export class SumsByKey<Key extends string = string> extends Map<Key, Sums> {
   of(key: Key): Sums {
     let sums = this.get(key);

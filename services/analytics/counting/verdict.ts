@@ -1,29 +1,29 @@
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import { DISCRETIONARY } from "../../../schemas/reasons.js";
-import { type Account, ALL, account, type Measures, type Posting } from "./posting.js";
+import { ALL, type Measures, type MetricDelta, type Series, seriesOf } from "./delta.js";
 import { runIdOf } from "./run.js";
 
-export type Judged = BusEvent<"action-evaluated" | "spot-check-requested">;
+export type VerdictEvent = BusEvent<"action-evaluated" | "spot-check-requested">;
 
-/** When and where a proposal counts. Whatever becomes of it later counts in the same place. */
-export type Place = Omit<Posting, "measures">;
+/** A place is the time and the series under which a proposal counts. Its later events count in the same place. */
+export type Place = Omit<MetricDelta, "measures">;
 
-export function toolOf({ data: { proposal } }: Judged): string | undefined {
+export function toolOf({ data: { proposal } }: VerdictEvent): string | undefined {
   return proposal.action && ("tool" in proposal.action ? proposal.action.tool : proposal.action.verb);
 }
 
-export function placeOf(event: Judged): Place {
+export function placeOf(event: VerdictEvent): Place {
   const { agent, proposal, verdict } = event.data;
-  const accounts: Account[] = [
+  const accounts: Series[] = [
     ALL,
-    account("agent", agent),
-    account("tool", toolOf(event)),
-    account("clause", verdict.clause),
-    account("model", proposal.model?.name),
+    seriesOf("agent", agent),
+    seriesOf("tool", toolOf(event)),
+    seriesOf("clause", verdict.clause),
+    seriesOf("model", proposal.model?.name),
   ];
   if (verdict.outcome === "escalate") {
-    const triggers = new Set(verdict.reasons.filter(({ need }) => need).map(({ code }) => account("trigger", code)));
-    accounts.push(...triggers, account("mandate_clause", verdict.mandate?.id, verdict.clause));
+    const triggers = new Set(verdict.reasons.filter(({ need }) => need).map(({ code }) => seriesOf("trigger", code)));
+    accounts.push(...triggers, seriesOf("mandate_clause", verdict.mandate?.id, verdict.clause));
   }
   return { atMs: Date.parse(event.time), accounts, run: proposal.run ? runIdOf(agent, proposal.run) : "" };
 }
@@ -49,12 +49,12 @@ export function verdictMeasures({ data: { verdict, claims } }: BusEvent<"action-
 }
 
 /** A signal that the agent resolved asked for nobody, so it counts under its own trigger and under no other. */
-export function resolvedSignalPostings({ data: { verdict } }: Judged, place: Place): Posting[] {
+export function resolvedSignalDeltas({ data: { verdict } }: VerdictEvent, place: Place): MetricDelta[] {
   return verdict.reasons
     .filter(({ code, need }) => !need && DISCRETIONARY.has(code))
     .map(({ code }) => ({
       ...place,
-      accounts: [...place.accounts.filter((each) => !each.startsWith(account("trigger"))), account("trigger", code)],
+      accounts: [...place.accounts.filter((each) => !each.startsWith(seriesOf("trigger"))), seriesOf("trigger", code)],
       measures: { signals_resolved: 1 },
     }));
 }

@@ -1,7 +1,7 @@
 import Big from "big.js";
 import type { Calibration, Fleet } from "../../../schemas/routes/analytics.js";
-import { CONFIDENCE_BINS } from "../counting/case-postings.js";
-import { keyParts } from "../counting/posting.js";
+import { CONFIDENCE_BINS } from "../counting/case-deltas.js";
+import { keyParts } from "../counting/delta.js";
 import type { Sums } from "../counting/sums.js";
 
 export function subjectOf(key: string): Omit<Fleet["calibrations"][number], keyof Calibration> {
@@ -9,7 +9,7 @@ export function subjectOf(key: string): Omit<Fleet["calibrations"][number], keyo
   return { model, prompt_version, tool };
 }
 
-/** Only the bins that hold a finding. */
+/** Bins without a finding are left out. */
 export function calibrationOf(sums: Sums): Calibration {
   const used = sums.members("reviewed").map(Number).sort();
   const bins = used.map((bin) => {

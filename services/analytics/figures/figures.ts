@@ -1,6 +1,6 @@
 import type { Figures } from "../../../schemas/routes/analytics.js";
 import { Ending } from "../../../schemas/state.js";
-import type { Dimension } from "../counting/posting.js";
+import type { Dimension } from "../counting/delta.js";
 import type { Sums } from "../counting/sums.js";
 
 export const VERDICTS = ["permitted", "denied", "escalated"];
@@ -28,7 +28,7 @@ export function countsRuns(dimension: Dimension): boolean {
 export function figuresOf(sums: Sums, dimension: Dimension): Figures {
   const count = (...measures: string[]): number => sums.count(...measures);
   const verdicts = verdictFigures(sums);
-  // Of an outcome, only its agent is known.
+  // An outcome's event names its agent and no other facet.
   const hasOutcomes = dimension === "all" || dimension === "agent";
   const hasRuns = countsRuns(dimension);
   return {
@@ -56,7 +56,7 @@ export function figuresOf(sums: Sums, dimension: Dimension): Figures {
   };
 }
 
-/** By nearest rank. */
+/** The quantiles are taken by nearest rank. */
 function decisionSeconds(sums: Sums): Figures["decision_seconds"] {
   let total = 0;
   const ranks = sums

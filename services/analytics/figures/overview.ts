@@ -6,7 +6,7 @@ import { draftClauses } from "../advice/drafts.js";
 import { risingRates } from "../advice/rising.js";
 import { rubberStamps } from "../advice/rubber-stamps.js";
 import type { Range } from "../counting/buckets.js";
-import { type Dimension, keyParts } from "../counting/posting.js";
+import { type Dimension, keyParts } from "../counting/delta.js";
 import type { SumsByKey } from "../counting/sums.js";
 import { readSums } from "../rollups.js";
 import { calibrationOf, subjectOf } from "./calibration.js";
@@ -15,7 +15,7 @@ import { readTotals, resolveScope } from "./scope.js";
 import { ranked } from "./summary.js";
 import { timelineOf } from "./timeline.js";
 
-const LEADERS = 8;
+const TOP_ROWS = 8;
 const MAX_ROWS = 25;
 
 type Context = Pick<ServiceContext, "db" | "clock" | "policy">;
@@ -34,7 +34,7 @@ export async function overviewOf(context: Context, selection: Selection): Promis
   };
 }
 
-/** One statement after another, so that a page never holds more than one of the connections that the gate needs. */
+/** The queries run one after another, so that a page holds only one of the connections that the gate needs too. */
 async function fleetOf({ db, clock, policy }: Context, range: Range): Promise<Fleet> {
   const verdicts = new Map<Dimension, SumsByKey>();
   for (const dimension of ["all", ...Facet.options] as const) {
@@ -69,12 +69,12 @@ function leadersOf(sums: SumsByKey): Fleet["leaders"][Facet] {
   return ranked(sums, ...VERDICTS)
     .map(([key, each]) => ({ key: key || null, ...verdictFigures(each) }))
     .sort((a, b) => b.escalated - a.escalated)
-    .slice(0, LEADERS);
+    .slice(0, TOP_ROWS);
 }
 
 async function costlyClauses(db: Queryable, range: Range): Promise<Fleet["costly_clauses"]> {
   return ranked(await readSums(db, { range, dimension: "mandate_clause" }), "escalated")
-    .slice(0, LEADERS)
+    .slice(0, TOP_ROWS)
     .map(([key, sums]) => {
       const [mandate = null, clause = null] = keyParts(key);
       const { escalated, approved_unchanged_rate, waiting_seconds } = figuresOf(sums, "mandate_clause");

@@ -7,7 +7,7 @@ import type { Sums } from "../counting/sums.js";
 import { prunedBeforeMs } from "../retention.js";
 import { readSums } from "../rollups.js";
 
-/** A selection, resolved. */
+/** A scope is a selection whose times and filter have been resolved. */
 export interface Scope {
   range: Range;
   dimension: Facet | "all";
@@ -41,8 +41,8 @@ function timeOf(ms: number | undefined): string | null {
   return ms === undefined ? null : new Date(ms).toISOString();
 }
 
-/** The nearest moment at or before this one that the rollups alone can answer for. */
-export function wholeBoundMs(ms: number, hourlyBeforeMs: number): number {
+/** Rounds a time down to a bucket boundary, so that the rollups can answer without the journal. */
+export function floorToBucket(ms: number, hourlyBeforeMs: number): number {
   return floorTo(ms, ms < hourlyBeforeMs ? HOUR_MS : MINUTE_MS);
 }
 
@@ -53,7 +53,7 @@ function boundMs(
   hourlyBeforeMs: number,
 ): number | undefined | Refusal {
   if (text === undefined) return undefined;
-  if (Duration.safeParse(text).success) return wholeBoundMs(now.getTime() - durationMs(text), hourlyBeforeMs);
+  if (Duration.safeParse(text).success) return floorToBucket(now.getTime() - durationMs(text), hourlyBeforeMs);
   const ms = Date.parse(text);
   if (ms >= hourlyBeforeMs || ms % HOUR_MS === 0) return ms;
   return new Refusal(

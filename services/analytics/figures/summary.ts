@@ -7,8 +7,15 @@ import { readSums } from "../rollups.js";
 import { figuresOf, VERDICTS } from "./figures.js";
 import { readTotals, resolveScope, type Scope } from "./scope.js";
 
-/** Each posting has at least one of these or accompanies one that does, so they find every key that has a figure. */
-const SIGNS_OF_LIFE = [...VERDICTS, "runs", "worker_steps", "signals_resolved", "confirmations", "outcomes_unknown"];
+/** Every key that has any figure has one of these measures, so reading them finds all the keys. */
+const ACTIVITY_MEASURES = [
+  ...VERDICTS,
+  "runs",
+  "worker_steps",
+  "signals_resolved",
+  "confirmations",
+  "outcomes_unknown",
+];
 
 type Items = Pick<Summary, "items" | "next">;
 
@@ -34,7 +41,7 @@ function pageOf<Key>(keys: Key[], { after, limit }: SummaryQuery): { page: Key[]
   return { page: keys.slice(end - limit, end), next: end < keys.length ? String(end) : null };
 }
 
-/** The greatest first, and equals in the order of their keys. */
+/** Sorts by the sum of these measures, greatest first, and then by key. */
 export function ranked(sums: SumsByKey, ...measures: string[]): [string, Sums][] {
   return [...sums]
     .map((entry) => ({ entry, size: entry[1].count(...measures) }))
@@ -43,7 +50,7 @@ export function ranked(sums: SumsByKey, ...measures: string[]): [string, Sums][]
 }
 
 async function byFacet(db: Queryable, { range }: Scope, dimension: Facet, query: SummaryQuery): Promise<Items> {
-  const found = await readSums(db, { range, dimension, measures: SIGNS_OF_LIFE });
+  const found = await readSums(db, { range, dimension, measures: ACTIVITY_MEASURES });
   const { page, next } = pageOf(
     ranked(found, ...VERDICTS).map(([key]) => key),
     query,
@@ -53,7 +60,7 @@ async function byFacet(db: Queryable, { range }: Scope, dimension: Facet, query:
 }
 
 async function byTime(db: Queryable, scope: Scope, stepMs: number, query: SummaryQuery): Promise<Items> {
-  const found = await readSums(db, { ...scope, stepMs, measures: SIGNS_OF_LIFE });
+  const found = await readSums(db, { ...scope, stepMs, measures: ACTIVITY_MEASURES });
   const { page, next } = pageOf(
     [...found.keys()].map(Number).sort((a, b) => a - b),
     query,

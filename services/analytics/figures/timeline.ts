@@ -10,7 +10,7 @@ const STEPS_MS = { day: DAY_MS, hour: HOUR_MS, minute: MINUTE_MS };
 const MAX_POINTS = 400;
 const MEASURES = [...VERDICTS, "worker_steps", "cloud_requests"];
 
-/** From the period's first activity to its end, in the finest step that keeps the points few. */
+/** The timeline runs from the period's first activity to its end, in the finest step that keeps the points few. */
 export async function timelineOf(
   db: Queryable,
   scope: Scope,

@@ -1,26 +1,26 @@
 import { Document, isCollection, visit } from "yaml";
 import type { Draft, Overview } from "../../../schemas/routes/analytics.js";
 import { visible, visibleLine } from "../../../schemas/visible.js";
-import { QUICK_APPROVAL_MS } from "../counting/case-postings.js";
-import { percent, whole } from "./numbers.js";
+import { QUICK_APPROVAL_MS } from "../counting/case-deltas.js";
+import { formatCount, percent } from "./numbers.js";
 
 export const QUICKLY = `within ${QUICK_APPROVAL_MS / 1000} s`;
 
-/** What deserves a look, a sentence each. */
+/** Returns a sentence for each thing that deserves a look. */
 export function warnings({ totals, fleet }: Overview): string[] {
   const rises = (fleet?.rising ?? []).map(({ rate, facet, key, before, now }) => {
     const [was, is] = [before, now].map(
-      ({ count, proposals }) => `${percent(count / proposals)} (${whole(count)} of ${whole(proposals)})`,
+      ({ count, proposals }) => `${percent(count / proposals)} (${formatCount(count)} of ${formatCount(proposals)})`,
     );
     const subject = facet ? `the ${facet} ${key}` : "the fleet";
     return `The ${rate.replace("_", " ")} of ${subject} is rising beyond chance: ${is}, from ${was} in the period before.`;
   });
   const stamps = (fleet?.rubber_stamps ?? []).map(
     ({ facet, key, quick, of }) =>
-      `The ${facet} ${key} approved ${whole(quick)} of ${whole(of)} ${QUICKLY}. Either these need no person, or they are not being read.`,
+      `The ${facet} ${key} approved ${formatCount(quick)} of ${formatCount(of)} ${QUICKLY}. Either these need no person, or they are not being read.`,
   );
   const unresolved = totals.outcomes_unresolved
-    ? [`Actions that may or may not have taken effect: ${whole(totals.outcomes_unresolved)}.`]
+    ? [`Actions that may or may not have taken effect: ${formatCount(totals.outcomes_unresolved)}.`]
     : [];
   return [...rises, ...stamps, ...unresolved].map(visibleLine);
 }
@@ -30,9 +30,9 @@ export function draftClaim({ mandate, before, saved, replayed, refusals_checked 
   const refusals =
     refusals_checked === 0
       ? "No call of this tool was rejected or narrowed."
-      : `Rejected or narrowed calls of this tool: ${whole(refusals_checked)} replayed, none permitted.`;
+      : `Rejected or narrowed calls of this tool: ${formatCount(refusals_checked)} replayed, none permitted.`;
   return visibleLine(
-    `In the mandate "${mandate}", ${place}, this would have saved ${whole(saved)} of the last ${whole(replayed)} decided questions. ${refusals}`,
+    `In the mandate "${mandate}", ${place}, this would have saved ${formatCount(saved)} of the last ${formatCount(replayed)} decided questions. ${refusals}`,
   );
 }
 

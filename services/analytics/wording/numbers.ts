@@ -7,11 +7,11 @@ export const NO_VALUE = "–";
 const MAX_CURRENCIES = 4;
 const grouped = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 
-export function whole(count: number | null): string {
+export function formatCount(count: number | null): string {
   return count === null ? NO_VALUE : grouped.format(count);
 }
 
-/** A rate that is not quite nothing, or not quite everything, never reads as if it were. */
+/** A rate that is just above 0% or just below 100% is never rounded to it. */
 export function percent(rate: number | null): string {
   if (rate === null) return NO_VALUE;
   if (rate > 0 && rate < 0.001) return "<0.1%";
@@ -29,7 +29,7 @@ function exactly(amount: Big): string {
   return `${grouped.format(BigInt(units))}${fraction ? `.${fraction.padEnd(2, "0")}` : ""}`;
 }
 
-/** The sum of these parts, in each currency by itself. */
+/** Sums these parts, for each currency separately. */
 export function money({ amounts }: Figures, ...parts: ("escalated" | "stopped" | "narrowed")[]): string {
   const texts = amounts.flatMap((amount) => {
     const sum = parts.reduce((total, part) => total.plus(amount[part]), new Big(0));
@@ -39,12 +39,12 @@ export function money({ amounts }: Figures, ...parts: ("escalated" | "stopped" |
   return [...texts.slice(0, MAX_CURRENCIES), ...more].join(" and ");
 }
 
-export function moment(time: string): string {
+export function utcTime(time: string): string {
   return time.replace("T", " ").replace(/(:00)?\.000Z$|Z$/, "");
 }
 
 export function period({ since, until }: Pick<Overview, "since" | "until">): string {
-  if (since && until) return `From ${moment(since)} to ${moment(until)} UTC`;
-  if (since) return `Since ${moment(since)} UTC`;
-  return until ? `Before ${moment(until)} UTC` : "All time";
+  if (since && until) return `From ${utcTime(since)} to ${utcTime(until)} UTC`;
+  if (since) return `Since ${utcTime(since)} UTC`;
+  return until ? `Before ${utcTime(until)} UTC` : "All time";
 }

@@ -1,9 +1,9 @@
 import type { Calibration, Facet, Figures, Fleet, Overview } from "../../../schemas/routes/analytics.js";
 import { visibleLine } from "../../../schemas/visible.js";
 import { QUICKLY } from "./advice.js";
-import { duration, moment, money, NO_VALUE, percent, whole } from "./numbers.js";
+import { duration, formatCount, money, NO_VALUE, percent, utcTime } from "./numbers.js";
 
-/** Text that is safe to show, for the dashboard and the terminal alike. The first column names the row. */
+/** A table's text is safe to show on the dashboard and in a terminal. The first column names the row. */
 export interface Table {
   title: string;
   head?: string[];
@@ -31,14 +31,14 @@ export function endings(totals: Figures): [string, number][] {
 }
 
 export function endingsTable(totals: Figures): Table {
-  return { title: "How escalations ended", rows: endings(totals).map(([name, count]) => [name, whole(count)]) };
+  return { title: "How escalations ended", rows: endings(totals).map(([name, count]) => [name, formatCount(count)]) };
 }
 
 function outOf(count: number | null, total: number | null): string {
-  return total === null ? NO_VALUE : `${whole(count)} of ${whole(total)}`;
+  return total === null ? NO_VALUE : `${formatCount(count)} of ${formatCount(total)}`;
 }
 
-export function worthTable(totals: Figures): Table {
+export function reviewValueTable(totals: Figures): Table {
   return {
     title: "What review costs and catches",
     rows: [
@@ -48,15 +48,15 @@ export function worthTable(totals: Figures): Table {
       ["Time that agents waited", duration(totals.waiting_seconds)],
       ["Runs that reached a person", outOf(totals.runs_escalated, totals.runs)],
       ["Claims corrected by the gate", outOf(totals.claims_corrected, totals.claims)],
-      ["Signals that agents resolved", whole(totals.signals_resolved)],
-      ["Repeats denied", whole(totals.repeats_denied)],
-      ["Repeats asked again", whole(totals.repeats_escalated)],
+      ["Signals that agents resolved", formatCount(totals.signals_resolved)],
+      ["Repeats denied", formatCount(totals.repeats_denied)],
+      ["Repeats asked again", formatCount(totals.repeats_escalated)],
       ["Unknown outcomes still unresolved", outOf(totals.outcomes_unresolved, totals.outcomes_unknown)],
     ],
   };
 }
 
-/** A figure with its name, and a line that says what it is made of. */
+/** A headline is a named figure, with a line that says what it is made of. */
 export interface Headline {
   name: string;
   value: string;
@@ -67,16 +67,20 @@ export function headlines(totals: Figures): Headline[] {
   const { proposals, permitted, denied, escalated, rejected, narrowed, decision_seconds } = totals;
   const kept = money(totals, "stopped", "narrowed");
   return [
-    { name: "Proposals", value: whole(proposals), detail: `${whole(permitted)} permitted, ${whole(denied)} denied` },
+    {
+      name: "Proposals",
+      value: formatCount(proposals),
+      detail: `${formatCount(permitted)} permitted, ${formatCount(denied)} denied`,
+    },
     {
       name: "Sent to a person",
       value: percent(totals.escalation_rate),
-      detail: `${whole(escalated)} escalated, ${whole(totals.pending)} pending`,
+      detail: `${formatCount(escalated)} escalated, ${formatCount(totals.pending)} pending`,
     },
     {
       name: "Rejected or narrowed",
-      value: whole(rejected + narrowed),
-      detail: kept ? `${kept} held back` : `${whole(rejected)} rejected, ${whole(narrowed)} narrowed`,
+      value: formatCount(rejected + narrowed),
+      detail: kept ? `${kept} held back` : `${formatCount(rejected)} rejected, ${formatCount(narrowed)} narrowed`,
     },
     {
       name: "Median time to decision",
@@ -88,7 +92,7 @@ export function headlines(totals: Figures): Headline[] {
 
 export function missesAndFalseAlarms(totals: Figures): Headline[] {
   const { requested, marked, wrong, error_rate, interval } = totals.spot_checks;
-  const unmarked = requested > marked ? ` Not yet marked: ${whole(requested - marked)}.` : "";
+  const unmarked = requested > marked ? ` Not yet marked: ${formatCount(requested - marked)}.` : "";
   const misses = interval
     ? `${outOf(wrong, marked)} spot checks. 95% interval: ${percent(interval.low)} to ${percent(interval.high)}.`
     : "Unknown until a spot check is marked. A clause asks for them with spot_check.";
@@ -109,8 +113,8 @@ export function verdictsTable(title: string, name: string, items: Fleet["leaders
     head: [name, "Proposals", "Escalated", "Rate"],
     rows: items.map((item) => [
       keyName(item.key),
-      whole(item.proposals),
-      whole(item.escalated),
+      formatCount(item.proposals),
+      formatCount(item.escalated),
       percent(item.escalation_rate),
     ]),
   };
@@ -121,10 +125,10 @@ export function timelineTable({ points, step }: Overview["timeline"]): Table {
     title: `By ${step}`,
     head: ["From (UTC)", "Permitted", "Denied", "Escalated", "Rate", "Worker steps", "Cloud requests"],
     rows: points.map((point) => [
-      moment(point.key),
-      ...[point.permitted, point.denied, point.escalated].map(whole),
+      utcTime(point.key),
+      ...[point.permitted, point.denied, point.escalated].map(formatCount),
       percent(point.escalation_rate),
-      ...[point.worker_steps, point.cloud_requests].map(whole),
+      ...[point.worker_steps, point.cloud_requests].map(formatCount),
     ]),
   };
 }
@@ -135,7 +139,7 @@ export function clausesTable({ costly_clauses }: Fleet): Table {
     head: ["Clause", "Escalated", "Approved unchanged", "Agents waited"],
     rows: costly_clauses.map(({ mandate, clause, escalated, approved_unchanged_rate, waiting_seconds }) => [
       `${keyName(mandate)} / ${visibleLine(clause ?? "(no clause)")}`,
-      ...[whole(escalated), percent(approved_unchanged_rate), duration(waiting_seconds)],
+      ...[formatCount(escalated), percent(approved_unchanged_rate), duration(waiting_seconds)],
     ]),
   };
 }
@@ -144,7 +148,10 @@ export function reviewersTable({ reviewers }: Fleet): Table {
   return {
     title: "Load on reviewers",
     head: ["Reviewer", "Asked", "Votes", "Approvals", `Of them ${QUICKLY}`],
-    rows: reviewers.map((each) => [each.reviewer, ...[each.asked, each.votes, each.approvals, each.quick].map(whole)]),
+    rows: reviewers.map((each) => [
+      each.reviewer,
+      ...[each.asked, each.votes, each.approvals, each.quick].map(formatCount),
+    ]),
   };
 }
 
@@ -154,7 +161,7 @@ export function binsTable({ bins }: Calibration): Table {
     head: ["Confidence", "Reviewed", "Stated on average", "Found right"],
     rows: bins.map(({ from, to, reviewed, right, stated }) => [
       `${percent(from)} to ${percent(to)}`,
-      ...[whole(reviewed), percent(stated), percent(right / reviewed)],
+      ...[formatCount(reviewed), percent(stated), percent(right / reviewed)],
     ]),
   };
 }
@@ -165,7 +172,7 @@ export function calibrationsTable({ calibrations }: Fleet): Table {
     head: ["Model / prompt / tool", "Sample", "Brier score"],
     rows: calibrations.map(({ model, prompt_version, tool, sample, brier }) => [
       [model, prompt_version, tool].map(keyName).join(" / "),
-      ...[whole(sample), brier?.toFixed(3) ?? NO_VALUE],
+      ...[formatCount(sample), brier?.toFixed(3) ?? NO_VALUE],
     ]),
   };
 }

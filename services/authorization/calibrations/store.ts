@@ -7,7 +7,7 @@ import { derivedId } from "../../../schemas/ids.js";
 
 type Calibration = EventData<"calibration-updated">;
 
-/** How this model, prompt and tool have fared at about the confidence that is stated now. */
+/** A track record says how often this model, prompt and tool were right at about the confidence that is stated now. */
 export interface TrackRecord {
   confidence: number;
   bin?: Calibration["bins"][number];

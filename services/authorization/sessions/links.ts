@@ -20,7 +20,7 @@ export function printedLink(
   return { url, expires_at: expiresAt.toISOString() };
 }
 
-/** Has the notifier mail a link to each, unless one was asked for in the last minute. With nobody, it does the same work. */
+/** Has the notifier mail a link to each, unless one was asked for in the last minute. An empty list takes as long. */
 export function mailLinks(context: ServiceContext, reviewers: readonly string[], next?: string): Promise<void> {
   const now = context.clock.now();
   return context.commit(
@@ -44,7 +44,7 @@ export async function isSpent(db: Queryable, { id }: SignInLink): Promise<boolea
   return (await db.query(`select from "authorization".spent_links where id = $1`, [id])).length > 0;
 }
 
-/** True for the one caller who is first. */
+/** Returns true only for the first caller. */
 export async function spend(db: Queryable, { id }: SignInLink): Promise<boolean> {
   const rows = await db.query(
     `insert into "authorization".spent_links values ($1) on conflict do nothing returning id`,

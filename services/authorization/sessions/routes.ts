@@ -9,7 +9,7 @@ export function serveSessionRoutes(context: ServiceContext): void {
   const { http } = context;
 
   http.serve(inboxRoutes.signInLink, async ({ principal, body }) => {
-    // The route admits no other role.
+    // The route admits only the roles that can sign in.
     const person = principal as Person;
     if (maySignIn(context, person)) return printedLink(context, person, body.next);
     return new Refusal(

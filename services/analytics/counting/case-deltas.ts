@@ -1,7 +1,7 @@
 import Big from "big.js";
 import type { Ending } from "../../../schemas/state.js";
 import type { Case } from "./case.js";
-import { ALL, account, type Measures, type Posting } from "./posting.js";
+import { ALL, type Measures, type MetricDelta, seriesOf } from "./delta.js";
 import type { Place } from "./verdict.js";
 
 export const QUICK_APPROVAL_MS = 10_000;
@@ -9,34 +9,34 @@ export const CONFIDENCE_BINS = 10;
 
 export const DECIDED_BY_A_PERSON: Ending[] = ["approved", "narrowed", "rejected", "evidence_requested", "answered"];
 
-/** Whether the agent was right, for the endings that say. */
+/** These endings say whether the agent was right. The others say nothing about it. */
 export const FINDINGS: Partial<Record<Ending, "right" | "wrong">> = {
   approved: "right",
   narrowed: "wrong",
   rejected: "wrong",
 };
 
-/** All that a case adds to the figures, from what is known of it so far. */
-export function casePostings(state: Case | undefined): Posting[] {
+/** Returns all that a case adds to the figures, given what is known of it so far. */
+export function caseDeltas(state: Case | undefined): MetricDelta[] {
   if (!state) return [];
   const { judged, escalation, confirmation, unknown } = state;
-  const postings: Posting[] = [];
+  const deltas: MetricDelta[] = [];
   if (judged) {
-    const routes = (state.routes ?? []).map((route) => account("route", route));
+    const routes = (state.routes ?? []).map((route) => seriesOf("route", route));
     const place = { ...judged.place, accounts: [...judged.place.accounts, ...routes] };
     const measures = escalation ? { ...escalation.measures, ...endingMeasures(state, place) } : spotMeasures(state);
-    postings.push({ ...place, measures }, ...calibrationPostings(state, place));
-    postings.push(...reviewerPostings(state, place.atMs));
+    deltas.push({ ...place, measures }, ...calibrationDeltas(state, place));
+    deltas.push(...reviewerDeltas(state, place.atMs));
   }
   if (confirmation) {
-    postings.push(agentPosting(confirmation, { confirmations: 1 }), ...reviewerPostings(state, confirmation.atMs));
+    deltas.push(agentDelta(confirmation, { confirmations: 1 }), ...reviewerDeltas(state, confirmation.atMs));
   }
-  if (unknown) postings.push(agentPosting(unknown, { outcomes_unknown: 1, outcomes_settled: state.settled ? 1 : 0 }));
-  return postings;
+  if (unknown) deltas.push(agentDelta(unknown, { outcomes_unknown: 1, outcomes_settled: state.settled ? 1 : 0 }));
+  return deltas;
 }
 
-function agentPosting({ agent, atMs }: { agent: string; atMs: number }, measures: Measures): Posting {
-  return { atMs, accounts: [ALL, account("agent", agent)], measures };
+function agentDelta({ agent, atMs }: { agent: string; atMs: number }, measures: Measures): MetricDelta {
+  return { atMs, accounts: [ALL, seriesOf("agent", agent)], measures };
 }
 
 function spotMeasures({ finding }: Case): Measures {
@@ -64,7 +64,7 @@ function endingMeasures({ decision, judged }: Case, place: Place): Measures {
   return measures;
 }
 
-function calibrationPostings({ judged, decision, finding: mark }: Case, place: Place): Posting[] {
+function calibrationDeltas({ judged, decision, finding: mark }: Case, place: Place): MetricDelta[] {
   const finding = decision ? FINDINGS[decision.status] : mark;
   if (!judged?.confidence || !finding) return [];
   const stated = new Big(judged.confidence.stated).round(6);
@@ -79,14 +79,14 @@ function calibrationPostings({ judged, decision, finding: mark }: Case, place: P
   return [{ ...place, accounts: [...place.accounts, judged.confidence.account], measures }];
 }
 
-function reviewerPostings({ asked = [], votes = [] }: Case, atMs: number): Posting[] {
+function reviewerDeltas({ asked = [], votes = [] }: Case, atMs: number): MetricDelta[] {
   const askedAt = new Map(asked);
-  const postings = votes.map(({ reviewer, disposition, atMs: votedMs }): Posting => {
+  const deltas = votes.map(({ reviewer, disposition, atMs: votedMs }): MetricDelta => {
     const approves = disposition === "approve";
     const quick = approves && votedMs - (askedAt.get(reviewer) ?? atMs) <= QUICK_APPROVAL_MS;
     const measures = { votes: 1, approvals: Number(approves), quick: Number(quick) };
-    return { atMs, accounts: [account("reviewer", reviewer)], measures };
+    return { atMs, accounts: [seriesOf("reviewer", reviewer)], measures };
   });
-  if (asked.length === 0) return postings;
-  return [...postings, { atMs, accounts: asked.map(([name]) => account("reviewer", name)), measures: { asked: 1 } }];
+  if (asked.length === 0) return deltas;
+  return [...deltas, { atMs, accounts: asked.map(([name]) => seriesOf("reviewer", name)), measures: { asked: 1 } }];
 }
