@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { signedIn, visitor } from "../inbox/visitor.js";
@@ -70,6 +71,14 @@ it.each([
 ])("refuses %s, and says what to do", async (query, remedy) => {
   const { status, text } = await (await signedIn(bus, "operator:olga")).get(`/dashboard?${query}`);
   expect([status, text]).toEqual([400, expect.stringContaining(remedy)]);
+});
+
+it("has a Grafana dashboard whose every metric the bus serves", async () => {
+  const { panels } = JSON.parse(readFileSync("deploy/grafana-dashboard.json", "utf8"));
+  const used = panels.flatMap(({ targets = [] }) => targets.flatMap(({ expr }) => expr.match(/escbus_\w+/g)));
+  const served = (await bus.as("operator:olga").get("/metrics")).body;
+  expect(used.length).toBeGreaterThan(10);
+  expect(used.filter((name) => !served.includes(`# TYPE ${name.replace(/_bucket$/, "")} `))).toEqual([]);
 });
 
 describe.skipIf(!available("chromium"))("in Chromium", () => {

@@ -80,24 +80,28 @@ describe("escbus report rebuild", () => {
     await expect.poll(download).toBe(true);
   });
 
-  /** Rebuilds a bus of its own while it is stopped, after it has taken `counted`. */
-  async function rebuilt(test, counted, text, ...flags) {
+  async function busWith(test, counted) {
     const bus = await startAnalytics();
     test.onTestFinished(() => bus.stop());
     await deliver(bus, counted);
-    const before = await everything(bus);
+    return bus;
+  }
+
+  /** Runs the command while the bus is stopped. */
+  async function rebuild(bus, text, ...flags) {
     const file = join(bus.dataFolder, "audit.jsonl");
     writeFileSync(file, text);
     const result = {};
     await bus.restart(async () => {
       Object.assign(result, await escbus(["report", "rebuild", file, "--data", bus.dataFolder, ...flags], bus));
     });
-    return { bus, before, ...result };
+    return result;
   }
 
   it("gives equal figures, which the same events then don't change", async (test) => {
     const asSaved = `\ufeff${exported.text.replaceAll("\n", "\r\n")}\r\n`;
-    const { bus, code, stderr } = await rebuilt(test, events.slice(0, 50), asSaved);
+    const bus = await busWith(test, events.slice(0, 50));
+    const { code, stderr } = await rebuild(bus, asSaved);
     expect([code, stderr]).toEqual([0, `Rebuilt the figures from ${events.length} events.\n`]);
     expect(await everything(bus)).toEqual(await everything(source));
 
@@ -106,21 +110,20 @@ describe("escbus report rebuild", () => {
     expect((await read(bus, "summary")).proposals).toBe(81);
   });
 
-  it("changes nothing if the export was edited", async (test) => {
-    const edited = exported.text.replace('"status":"rejected"', '"status":"approved"');
-    const { bus, before, code, stderr } = await rebuilt(test, events.slice(0, 50), edited);
+  it("changes nothing for an edited export, and lets go of events that one lacks only when told to", async (test) => {
+    const bus = await busWith(test, [...events.slice(0, 50), ...eventsOf({ at: Date.now(), action: call("look") })]);
+    const before = await everything(bus);
+
+    const { code, stderr } = await rebuild(bus, exported.text.replace('"status":"rejected"', '"status":"approved"'));
     expect([code, stderr]).toEqual([1, expect.stringMatching(/audit\.jsonl:\d+: .*edited.*Nothing was changed/)]);
     expect(await everything(bus)).toEqual(before);
-  });
 
-  it("lets go of events that the export lacks only when told to", async (test) => {
-    const newer = eventsOf({ at: Date.now(), action: call("look") });
-    const refused = await rebuilt(test, newer, exported.text);
+    const refused = await rebuild(bus, exported.text);
     expect([refused.code, refused.stderr]).toEqual([1, expect.stringMatching(/lacks 1 of the events.*--partial/)]);
-    expect((await read(refused.bus, "summary")).proposals).toBe(1);
+    expect(await everything(bus)).toEqual(before);
 
-    const partial = await rebuilt(test, newer, exported.text, "--partial", "--json");
+    const partial = await rebuild(bus, exported.text, "--partial", "--json");
     expect(JSON.parse(partial.stdout)).toEqual({ events: events.length, forgotten: 1 });
-    expect((await read(partial.bus, "summary")).proposals).toBe(80);
+    expect((await read(bus, "summary")).proposals).toBe(80);
   });
 });

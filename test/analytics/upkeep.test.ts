@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { startBus } from "../support/bus.js";
 import { deliver, read, sharedBus, startAnalytics } from "./delivery.js";
 import { CONFIG, call, eventsOf, pay, runEvent } from "./history.js";
 
@@ -45,16 +43,6 @@ describe("what analytics tells others", () => {
     );
     expect(text).not.toMatch(/made-up|its-own-name|small/);
   });
-});
-
-it("has a Grafana dashboard whose every metric the bus serves", async ({ onTestFinished }) => {
-  const bus = await startBus({ config: CONFIG, services: ["analytics", "authorization"] });
-  onTestFinished(() => bus.stop());
-  const { panels } = JSON.parse(readFileSync("deploy/grafana-dashboard.json", "utf8"));
-  const used = panels.flatMap(({ targets = [] }) => targets.flatMap(({ expr }) => expr.match(/escbus_\w+/g)));
-  const served = await metricsOf(bus);
-  expect(used.length).toBeGreaterThan(10);
-  expect(used.filter((name) => !served.includes(`# TYPE ${name.replace(/_bucket$/, "")} `))).toEqual([]);
 });
 
 it("removes per-proposal rows past their retention, and keeps the figures and what is pending", async (test) => {

@@ -44,9 +44,12 @@ export async function signedInPage(browser, bus, source, options = {}) {
 export async function accessibilityFaults(page) {
   await page.evaluate(axe.source);
   const faults = [];
-  for (const colorScheme of ["dark", "light"]) {
+  // Only colours differ between the two schemes, so the other rules need to run only once.
+  const schemes = { dark: { runOnly: ["color-contrast", "link-in-text-block"] }, light: {} };
+  for (const [colorScheme, rules] of Object.entries(schemes)) {
     await page.emulateMedia({ colorScheme });
-    const { violations } = await page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] })");
+    const options = JSON.stringify({ preload: false, resultTypes: ["violations"], ...rules });
+    const { violations } = await page.evaluate(`axe.run(${options})`);
     faults.push(...violations.map(({ id, nodes }) => `${colorScheme}: ${id}: ${nodes[0].html}`));
   }
   return faults;
