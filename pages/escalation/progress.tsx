@@ -158,9 +158,10 @@ function VoteItem({ vote, escalation }: { vote: RecordedVote; escalation: Escala
           <Text of={vote.comment} />
         </blockquote>
       )}
-      {vote.sources?.map(({ source_id, version, location, quote }) => (
+      {vote.sources?.map(({ source_id, version, location, quote, registered }) => (
         <p class="muted small">
-          Cites <Text of={[source_id, `version ${version}`, location, quote].filter(Boolean).join(", ")} />
+          Cites <Text of={[source_id, `version ${version}`, location, quote].filter(Boolean).join(", ")} />{" "}
+          {registered === false && <Badge tone="bad">Not registered</Badge>}
         </p>
       ))}
     </li>

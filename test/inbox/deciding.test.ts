@@ -167,6 +167,15 @@ describe("a vote", () => {
     });
   });
 
+  it("marks a cited source that was never registered, and no other", async () => {
+    const state = await vendorRequest(bus, "soylent");
+    const sources = ["made-up", "security-addendum"].map((source_id) => ({ source_id, version: "2026" }));
+    await bus.as("reviewer:lee").vote(state, "reject", { comment: "See these.", sources });
+    const text = await textOf(state);
+    expect(text).toContain("Cites made-up, version 2026 Not registered Cites security-addendum, version 2026");
+    expect(text.match(/Not registered/g)).toHaveLength(1);
+  });
+
   it("answers a question, and keeps the comment while no answer is chosen", async () => {
     const options = ["eu", "us"].map((id) => ({ id, label: `Region ${id}`, consequence: "Data stays there." }));
     const state = await escalate(bus, undefined, {
