@@ -19,8 +19,14 @@ const GIVE_UP_MS = 60_000;
 /** Gets the honest agent one permit, and rejects if it is given anything else. */
 type Permit = () => Promise<void>;
 
-function costlyProposal(): { id: string; action: object } {
-  return { id: randomUUID(), action: { tool: "Bash", arguments: { command: "$(".repeat(120).padEnd(32_000, "(") } } };
+/** The first line is past the shell reader's limits, and the second is the costliest known that is within them. */
+const COSTLY_LINES = ["$(".repeat(120).padEnd(32_000, "("), "case a in |".repeat(1000)];
+
+function costlyProposals(count: number): { id: string; action: object }[] {
+  return Array.from({ length: count }, (_, index) => ({
+    id: randomUUID(),
+    action: { tool: "Bash", arguments: { command: COSTLY_LINES[index % COSTLY_LINES.length] } },
+  }));
 }
 
 /** Asks for one permit after another while `attack` runs, and reports the longest wait and the peak of memory. */
@@ -53,7 +59,7 @@ async function overHttp(mode: string, bus: Served, seconds: number): Promise<Fig
   const propose = (key: string, body: object): Promise<ProposalState> => caller.send(key, "/v1/proposals", body);
   const permit: Permit = async () => equal((await propose(HONEST, payment(AMOUNTS.permitted))).status, "permitted");
   const costly = await during(`24 costly shell lines over HTTP, ${mode}`, bus, permit, () =>
-    Promise.all(Array.from({ length: 24 }, () => propose(HOSTILE, costlyProposal()))),
+    Promise.all(costlyProposals(24).map((proposal) => propose(HOSTILE, proposal))),
   );
 
   // The reasons of these proposals fill more than 4 MB of the agent's list.
@@ -88,9 +94,9 @@ async function overKafka(bus: Served, settings: KafkaSettings): Promise<Figures>
     throw new Error(`The gate did not judge ${agent}'s proposals within ${GIVE_UP_MS / 1000} s.`);
   }
   const permit: Permit = async () => equal((await judged("honest", [payment(AMOUNTS.permitted)])).status, "permitted");
-  return during("25 costly shell lines on Kafka", bus, permit, () =>
-    judged("hostile", Array.from({ length: 25 }, costlyProposal)),
-  ).finally(() => Promise.all([caller.close(), producer.close()]));
+  return during("25 costly shell lines on Kafka", bus, permit, () => judged("hostile", costlyProposals(25))).finally(
+    () => Promise.all([caller.close(), producer.close()]),
+  );
 }
 
 /** Shows what one hostile agent costs an honest one. */

@@ -3,14 +3,9 @@ import { durationMs } from "../../../schemas/primitives.js";
 import type { EscalatingCode } from "../../../schemas/reasons.js";
 import { type Check, deny, type Ending, escalate, type LoadedCheck, type Ruling } from "../check.js";
 import type { Candidate } from "../proposals/candidate.js";
-import { afterEnding, type Entry, type Subject } from "./entry.js";
+import { afterEnding, type Entry } from "./entry.js";
 import { deniedByHistory, evidenceRoundsAfter, followed, followingReasons, type Lookup, lookupOf } from "./rules.js";
 import { loadEntries, loadHistory, removeOldEntries, saveEntries } from "./store.js";
-import { subjectOf } from "./subject.js";
-
-function subjectFor({ agent, proposal, digest, judgement }: Candidate): Subject {
-  return subjectOf(agent, proposal, digest, judgement.verdict);
-}
 
 /** Names the escalation that a proposal says it `follows`, if it says so. */
 function continuedIds({ agent, proposal: { follows } }: Candidate): string[] {
@@ -19,7 +14,7 @@ function continuedIds({ agent, proposal: { follows } }: Candidate): string[] {
 
 function pendingEntry(candidate: Candidate, { verdict, evidenceRounds }: Ruling): Entry {
   return {
-    ...subjectFor(candidate),
+    ...candidate.subject,
     id: escalationIdOf(candidate.agent, candidate.id),
     proposalId: candidate.id,
     status: "pending",
@@ -37,7 +32,7 @@ export const history: Check = {
     for (const candidate of candidates) {
       const { verdict, mandate } = candidate.judgement;
       if (verdict.outcome === "deny") continue;
-      lookups.set(candidate, lookupOf(subjectFor(candidate), mandate?.sharedHistory ?? false));
+      lookups.set(candidate, lookupOf(candidate.subject, mandate?.sharedHistory ?? false));
     }
     const endedAfter = new Date(now.getTime() - durationMs(policy.config.settings.repeat_window));
     const [past, continued] = await Promise.all([

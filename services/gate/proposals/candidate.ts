@@ -8,6 +8,10 @@ import type { Facts } from "../../../schemas/evidence.js";
 import type { Proposal } from "../../../schemas/proposal.js";
 import type { Inputs, LoadInputs } from "../check.js";
 import { CHECKS } from "../checks.js";
+import type { Subject } from "../history/entry.js";
+import { subjectOf } from "../history/subject.js";
+
+const LARGE_PROPOSAL_LENGTH = 8 * 1024;
 
 export interface Submission {
   agent: string;
@@ -28,6 +32,7 @@ export interface Candidate extends Submission {
   facts?: Facts;
   policy: Policy;
   judgement: Judgement;
+  subject: Subject;
 }
 
 /** Gathers what all the checks give the mandate. */
@@ -42,6 +47,9 @@ export function toCandidate(policy: Policy, submission: Submission, inputs: Inpu
   const digest = proposalDigest(agent, given);
   const { action: _, ...beside } = given;
   const proposal = maskSecrets(policy, given);
+  const json = JSON.stringify(proposal);
+  const judgement = judge(policy, { agent, proposal: given, now, findSource: () => undefined, ...inputs });
+  const subject = subjectOf(agent, proposal, digest, judgement.verdict);
   return {
     agent,
     proposal,
@@ -50,9 +58,11 @@ export function toCandidate(policy: Policy, submission: Submission, inputs: Inpu
     id: proposal.id,
     digest,
     content: digestOf([digest, beside]),
-    json: JSON.stringify(proposal),
+    json,
     facts: inputs.facts,
     policy,
-    judgement: judge(policy, { agent, proposal: given, now, findSource: () => undefined, ...inputs }),
+    judgement,
+    // Copying computes the subject's lazy digest now, in the agent's own turn, and not later under the locks.
+    subject: json.length > LARGE_PROPOSAL_LENGTH ? { ...subject } : subject,
   };
 }
