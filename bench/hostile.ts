@@ -13,7 +13,7 @@ import { ESCBUS_SECRET, type Figures, keyOf, provision, type Served, type Stack,
 
 const [HOSTILE, HONEST] = [keyOf("agent", "hostile"), keyOf("agent", "honest")];
 const SAMPLE_MS = 20;
-const WARM_UP_PERMITS = 50;
+const WARM_UP_PERMITS = 10;
 const GIVE_UP_MS = 60_000;
 
 /** Gets the honest agent one permit, and rejects if it is given anything else. */
@@ -31,6 +31,7 @@ function costlyProposals(count: number): { id: string; action: object }[] {
 
 /** Asks for one permit after another while `attack` runs, and reports the longest wait and the peak of memory. */
 async function during(label: string, bus: Served, permit: Permit, attack: () => Promise<unknown>): Promise<Figures> {
+  console.error(`  ${label}`);
   for (let count = 0; count < WARM_UP_PERMITS; count += 1) await permit();
   const beforeMb = usageOf(bus).residentMb;
   let [peakMb, longestMs, over] = [beforeMb, 0, false];
