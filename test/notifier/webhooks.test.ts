@@ -152,6 +152,14 @@ describe("webhooks", () => {
     expect(all.flatMap(pager.about)).toHaveLength(40);
   });
 
+  it("keeps the mark on a cited source that was never registered", async () => {
+    const asked = raise();
+    const sources = [{ source_id: "handbook", version: "7", registered: false }];
+    await play(asked.routed([{ reviewers: ["dana"], notify: ["pager"] }]));
+    await play(asked.ended("rejected", ["dana"], { sources }));
+    expect(pager.about(asked).at(-1).data.decision.sources).toEqual(sources);
+  });
+
   it("uses a webhook that a reload adds", async () => {
     await bus.reconfigure({
       ...config,
