@@ -12,27 +12,25 @@ const LINE_LENGTH = 32_000;
 const COSTLY_LINE = "$(".repeat(120).padEnd(LINE_LENGTH, "(");
 const LINES_A_ROUTE = 25;
 const UNREAD_ANSWERS = 100;
-/** Each of these proposals shows its long target in the list, which makes a page of 4 MB. */
+/** Each of these proposals shows its many long recipients in the list, which makes a page of 4 MB. */
 const PAGE_ITEMS = 130;
+const MIN_PAGE_BYTES = 500_000;
 const PAGE_PATH = `/v1/proposals?run=page&limit=${PAGE_ITEMS}`;
 
-function call<Body>({ client, timeoutMs }: Harness, path: string, body?: object): Promise<Body> {
-  const until = Date.now() + timeoutMs;
-  const answer = client.call<Body>({
-    service: "gate",
-    as: SOURCE,
-    path,
-    body,
-    until,
-    accept: ({ code }) => code === "ok",
+async function call<Body>({ client, timeoutMs }: Harness, path: string, body?: object): Promise<Body> {
+  const answer = await client.call<Body>({
+    ...{ service: "gate", as: SOURCE, path, body, until: Date.now() + timeoutMs },
+    // A proposal on Kafka is unknown to the gate until it has been read.
+    accept: ({ code }) => code !== "not_found",
   });
-  return answer.then((each) => each.body);
+  if (answer.code !== "ok") throw new Error(`the hostile agent got ${answer.code} for ${path}`);
+  return answer.body;
 }
 
 /** Each line must get a verdict, and none may be permitted. */
 async function sendCostlyLine(harness: Harness, throughKafka: boolean): Promise<void> {
   const id = randomUUID();
-  const proposal = { id, action: { tool: "shell", arguments: { command: COSTLY_LINE, note: id } } };
+  const proposal = { id, action: { tool: "shell", arguments: { command: COSTLY_LINE } } };
   if (throughKafka) await produce(harness, SOURCE, "action-proposed", id, proposal);
   const { status } = await (throughKafka
     ? call<ProposalState>(harness, `/v1/proposals/${id}?wait=2`)
@@ -42,10 +40,13 @@ async function sendCostlyLine(harness: Harness, throughKafka: boolean): Promise<
 
 /** The ids are fixed, so a later fault finds the page already there. */
 async function fillPage(harness: Harness): Promise<void> {
-  const action = { tool: "shell", arguments: { command: "true", note: "x".repeat(LINE_LENGTH) } };
+  const to = Array.from({ length: 100 }, (_, index) => `to-${index}-`.padEnd(310, "x"));
+  const action = { tool: "tip", arguments: { to } };
   const propose = (_: unknown, index: number): Promise<unknown> =>
     call(harness, "/v1/proposals", { id: `page-${index}`, run: "page", action });
   await Promise.all(Array.from({ length: PAGE_ITEMS }, propose));
+  const bytes = JSON.stringify(await call(harness, PAGE_PATH)).length;
+  if (bytes < MIN_PAGE_BYTES) throw new Error(`The hostile agent's page has only ${bytes} bytes: mend this fault.`);
 }
 
 /** It goes past the relay, which would read the answers and so take the pressure off the gate. */

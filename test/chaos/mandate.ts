@@ -30,7 +30,7 @@ function configuration(cap: number): object {
       tip: { kind: "message", counterparty: "args.to" },
       unlock: { kind: "device", target: "args.to" },
       erase: { kind: "administrative", target: "args.to" },
-      shell: { kind: "process", shell: "args.command", target: "args.note" },
+      shell: { kind: "process", shell: "args.command" },
     },
     mandates: [
       {
