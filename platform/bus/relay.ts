@@ -75,7 +75,7 @@ export class Relay {
     });
   }
 
-  send(rows: readonly OutboxRow[], unhurried = false): void {
+  send(rows: readonly OutboxRow[], deferPublish = false): void {
     if (rows.length === 0) return;
     for (const row of rows) {
       // Past the bound a row waits in the table alone, and a sweep brings it back.
@@ -83,7 +83,7 @@ export class Relay {
       this.#queue.push(row);
       this.#queuedLength += row.events.length;
     }
-    if (unhurried && !this.#stopping) this.#deferTimer ??= setTimeout(() => this.#flush(), DEFER_MS);
+    if (deferPublish && !this.#stopping) this.#deferTimer ??= setTimeout(() => this.#flush(), DEFER_MS);
     else this.#flush();
   }
 

@@ -110,8 +110,8 @@ export class ServiceHost {
   #dispatch(events: readonly NewEvent[], rows: readonly OutboxRow[]): void {
     let records: BusRecord[] | undefined;
     let publishNow = false;
-    for (const [index, { name, unhurried }] of events.entries()) {
-      if (unhurried) continue;
+    for (const [index, { name, deferPublish }] of events.entries()) {
+      if (deferPublish) continue;
       const reader = this.relay.failing ? undefined : this.#shared.shortcutReaders.get(name);
       const shortcut = reader?.subscription?.ready() ? reader.#shortcut : undefined;
       if (shortcut) records ??= this.relay.recordsOf(rows);

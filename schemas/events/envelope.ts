@@ -51,7 +51,7 @@ export type NewEvent<Name extends EventName = EventName> = {
     source?: string;
     traceparent?: string;
     /** Nobody waits for it, so it may wait a moment to share a request to the bus. */
-    unhurried?: boolean;
+    deferPublish?: boolean;
     data: EventData<Each>;
   };
 }[Name];

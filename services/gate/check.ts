@@ -1,12 +1,10 @@
 import type { Commit, ServiceContext } from "../../platform/bus/service.js";
 import type { Queryable } from "../../platform/db/database.js";
 import type { Policy } from "../../policy/compile.js";
-import type { JudgementRequest } from "../../policy/judge.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
-import type { Facts } from "../../schemas/evidence.js";
 import type { Reason } from "../../schemas/reasons.js";
 import type { Verdict } from "../../schemas/verdict.js";
-import type { Candidate, Submission } from "./proposals/candidate.js";
+import type { Candidate, Inputs, Submission } from "./proposals/candidate.js";
 import type { WholeRecord } from "./proposals/record.js";
 
 /** A check is a part of the gate that keeps state of its own. It implements only the steps that it needs. */
@@ -25,7 +23,6 @@ export interface Check {
   removeOld?(db: Queryable, cutoff: Date, now: Date): Promise<number>;
 }
 
-export type Inputs = Partial<Omit<JudgementRequest, "agent" | "proposal" | "now">> & { facts?: Facts };
 export type LoadInputs = (policy: Policy, submission: Pick<Submission, "agent" | "proposal">) => Promise<Inputs>;
 
 export interface Batch {

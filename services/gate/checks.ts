@@ -1,4 +1,5 @@
-import type { Check } from "./check.js";
+import type { ServiceContext } from "../../platform/bus/service.js";
+import type { Check, LoadInputs } from "./check.js";
 import { evidence } from "./evidence/check.js";
 import { history } from "./history/check.js";
 import { limits } from "./limits/check.js";
@@ -6,3 +7,10 @@ import { flood } from "./limits/flood.js";
 
 /** The checks decide in this order. `flood` is last because it counts only the proposals that would reach a person. */
 export const CHECKS: readonly Check[] = [evidence, limits, history, flood];
+
+/** Gathers what all the checks give the mandate. */
+export function inputLoader(context: ServiceContext): LoadInputs {
+  const loaders = CHECKS.flatMap((check) => check.inputs?.(context) ?? []);
+  return async (policy, submission) =>
+    Object.assign({}, ...(await Promise.all(loaders.map((load) => load(policy, submission)))));
+}

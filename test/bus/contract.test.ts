@@ -56,8 +56,9 @@ describe.for(["table", "kafka"])("the %s bus", (bus) => {
       });
     });
 
-    it("an unhurried event goes out by itself, keeps its place in the order, and is sent at a stop", async () => {
-      const emit = (id, unhurried) => probe.commit(async (tx) => tx.emit({ ...reminder(`calm-${id}`), unhurried }));
+    it("a deferred event goes out by itself, keeps its place in the order, and is sent at a stop", async () => {
+      const emit = (id, deferPublish) =>
+        probe.commit(async (tx) => tx.emit({ ...reminder(`calm-${id}`), deferPublish }));
       await emit(1, true);
       await expect.poll(() => sent("calm-1")).toHaveLength(1);
       await emit(2, true);

@@ -45,9 +45,9 @@ describe.for(["table", "kafka"])("beside the %s bus", (bus) => {
     const emit = (...events) => probe.commit(async (tx) => tx.emit(...events));
     const times = async (id) => (await probe.query("select from notifier.handled where id = $1", [id])).length;
     const onBus = async (id) => (await probe.read("reminder-due")).some(({ value }) => JSON.parse(value).id === id);
-    /** An unhurried event takes no shortcut, so once it is handled the bus has brought each one before it. */
+    /** A deferred event takes no shortcut, so once it is handled the bus has brought each one before it. */
     async function busCatchesUp(id) {
-      await emit({ ...event(id), unhurried: true });
+      await emit({ ...event(id), deferPublish: true });
       await vi.waitUntil(() => times(id), 20_000);
     }
     beforeAll(async () => {

@@ -70,8 +70,8 @@ function recorded(
 function followedBy(first: Step, next: (state: EscalationState) => Step): Step {
   const second = next(first.state);
   // The router has nothing to do about a vote that ends the escalation.
-  const unhurried = second.state.status !== "pending";
-  return { ...second, events: [...first.events.map((event) => ({ ...event, unhurried })), ...second.events] };
+  const deferPublish = second.state.status !== "pending";
+  return { ...second, events: [...first.events.map((event) => ({ ...event, deferPublish })), ...second.events] };
 }
 
 function narrowedTo(

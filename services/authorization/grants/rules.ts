@@ -79,7 +79,7 @@ export function redeem(
       {
         ...cause,
         name: "grant-redeemed",
-        unhurried: !escalation_id,
+        deferPublish: !escalation_id,
         data: { ...subject, escalation_id, digest, basis, by },
       },
     ],
@@ -96,10 +96,10 @@ export function reportOutcome(stored: GrantRecord, outcome: OutcomeBody, by: str
   const { cause, subject } = about(stored);
   const data = { ...subject, ...outcome, digest: stored.claims?.digest ?? "", by, settles: earlier ? true : undefined };
   // The gate acts only on an unknown outcome, and on the one that settles it.
-  const unhurried = !earlier && outcome.result !== "unknown";
+  const deferPublish = !earlier && outcome.result !== "unknown";
   return {
     grant: { ...stored, outcome: { ...outcome, at: now.toISOString() } },
-    events: [{ ...cause, name: "outcome-reported", id: `${cause.id}:${outcome.result}`, unhurried, data }],
+    events: [{ ...cause, name: "outcome-reported", id: `${cause.id}:${outcome.result}`, deferPublish, data }],
   };
 }
 

@@ -1,7 +1,7 @@
+import type { BusEvent } from "../../../schemas/events/envelope.js";
 import { derivedId } from "../../../schemas/ids.js";
 import type { EscalatingCode, Need } from "../../../schemas/reasons.js";
 import type { EscalationStatus } from "../../../schemas/state.js";
-import type { Ending } from "../check.js";
 
 /** History matches a proposal by these fields. They hold hashes, and no arguments. */
 export interface Subject {
@@ -96,7 +96,10 @@ export function neededUntil(entry: Entry): Date {
   return new Date(Math.max(Date.parse(entry.endedAt), ...marksOf(entry).map(({ until }) => until.getTime())));
 }
 
-export function afterEnding(entry: Entry, event: Ending["event"]): Entry {
+export function afterEnding(
+  entry: Entry,
+  event: BusEvent<"decision-recorded" | "grant-redeemed" | "grant-revoked">,
+): Entry {
   if (event.name !== "decision-recorded") return { ...entry, grantSpent: true };
   const { status, decision, digest, grant_expires_at } = event.data;
   const settles = decision.option === "took_effect" || decision.option === "no_effect";

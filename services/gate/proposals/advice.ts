@@ -6,7 +6,8 @@ import type { Proposal } from "../../../schemas/proposal.js";
 import type { Reason } from "../../../schemas/reasons.js";
 import type { Advice } from "../../../schemas/routes/gate.js";
 import type { Verdict } from "../../../schemas/verdict.js";
-import type { Inputs, LoadInputs } from "../check.js";
+import type { LoadInputs } from "../check.js";
+import type { Inputs } from "./candidate.js";
 
 const NOTICE =
   "This is no approval. It ignores limits and history, nothing was recorded, and nobody was asked. Propose the action to get a grant.";

@@ -1,13 +1,10 @@
-import type { ServiceContext } from "../../../platform/bus/service.js";
 import type { Policy } from "../../../policy/compile.js";
 import { digestOf, proposalDigest } from "../../../policy/digest.js";
-import { type Judgement, judge } from "../../../policy/judge.js";
+import { type Judgement, type JudgementRequest, judge } from "../../../policy/judge.js";
 import { maskSecrets } from "../../../policy/masking.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import type { Facts } from "../../../schemas/evidence.js";
 import type { Proposal } from "../../../schemas/proposal.js";
-import type { Inputs, LoadInputs } from "../check.js";
-import { CHECKS } from "../checks.js";
 import type { Subject } from "../history/entry.js";
 import { subjectOf } from "../history/subject.js";
 
@@ -35,12 +32,8 @@ export interface Candidate extends Submission {
   subject: Subject;
 }
 
-/** Gathers what all the checks give the mandate. */
-export function inputLoader(context: ServiceContext): LoadInputs {
-  const loaders = CHECKS.flatMap((check) => check.inputs?.(context) ?? []);
-  return async (policy, submission) =>
-    Object.assign({}, ...(await Promise.all(loaders.map((load) => load(policy, submission)))));
-}
+/** The checks give the mandate these stored inputs. */
+export type Inputs = Partial<Omit<JudgementRequest, "agent" | "proposal" | "now">> & { facts?: Facts };
 
 export function toCandidate(policy: Policy, submission: Submission, inputs: Inputs, now: Date): Candidate {
   const { agent, proposal: given, traceparent, event } = submission;

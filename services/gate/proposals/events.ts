@@ -39,7 +39,7 @@ export function eventsOf(
       key: agent,
       source,
       traceparent,
-      unhurried: overHttp,
+      deferPublish: overHttp,
       data: proposal,
     });
   }
@@ -48,7 +48,7 @@ export function eventsOf(
     id,
     key: agent,
     traceparent,
-    unhurried: overHttp,
+    deferPublish: overHttp,
     data: {
       agent,
       proposal,
