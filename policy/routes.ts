@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import Big from "big.js";
 import type { Route } from "../schemas/config.js";
 import type { JsonObject } from "../schemas/primitives.js";
@@ -49,7 +48,7 @@ function appliesToAction(
   if (agents && !agents(agent)) return "no";
   if (kind && !(operation && kind.includes(operation.kind))) return "no";
   if (verbs && !(operation && verbs(operation.verb))) return "no";
-  const applies = min_amount ? appliesToAmount(policy, source, min_amount, request) : "yes";
+  const applies = min_amount ? appliesToAmount(policy, min_amount, request) : "yes";
   if (applies === "no" || !when) return applies;
   const result = conditionResult(when, conditionVariables(actionVariables(action, facts), agent, operation));
   if (result === false) return "no";
@@ -58,28 +57,12 @@ function appliesToAction(
 
 /** Leaving the amount out, or choosing another currency, must not avoid the stricter route. */
 function appliesToAmount(
-  { catalogue, config: { routes } }: Policy,
-  route: Route,
+  { catalogue }: Policy,
   threshold: { value: string | number; currency: string },
   { action, operation }: RoutingRequest,
 ): Applies {
   const amount = operation?.amount;
   if (!amount) return action && "tool" in action && catalogue.tools.closest(action.tool)?.amount ? "unsure" : "no";
-  const reaches = (value: string | number = 0): boolean => new Big(amount.value).gte(value);
-  if (amount.currency === threshold.currency) return reaches(threshold.value) ? "yes" : "no";
-  const currencyOf = ({ match }: Route): string | undefined => match?.min_amount?.currency;
-  const counterpart = routes.find(
-    (other) => amount.currency && currencyOf(other) === amount.currency && isSameRule(route, other),
-  );
-  if (!counterpart) return "unsure";
-  // The review is left to the counterpart only if no route between the two can take the call first.
-  const between = routes.slice(routes.indexOf(route) + 1, routes.indexOf(counterpart));
-  const mayBeTaken = between.some((other) => (currencyOf(other) ?? amount.currency) === amount.currency);
-  return mayBeTaken && reaches(counterpart.match?.min_amount?.value) ? "unsure" : "no";
-}
-
-/** Two routes that differ only in `id` and `min_amount` are one rule, with a threshold for each currency. */
-function isSameRule(one: Route, other: Route): boolean {
-  const rule = (route: Route): object => ({ ...route, id: "", match: { ...route.match, min_amount: undefined } });
-  return isDeepStrictEqual(rule(one), rule(other));
+  if (amount.currency !== threshold.currency) return "unsure";
+  return new Big(amount.value).gte(threshold.value) ? "yes" : "no";
 }

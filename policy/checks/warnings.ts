@@ -17,7 +17,19 @@ export function configWarnings(policy: Policy, now: Date): Problem[] {
       path: ["routes", catchAll + 1 + index],
       message: `route ${quoted(id)} is never used, because an earlier route matches everything. Move it up.`,
     })),
+    ...thresholdsInSeveralCurrencies(policy),
   ];
+}
+
+/** A threshold can't be compared with another currency, so each of these routes also gets the others' smallest calls. */
+function thresholdsInSeveralCurrencies({ config: { routes } }: Policy): Problem[] {
+  const currencies = new Set(routes.flatMap(({ match }) => match?.min_amount?.currency ?? []));
+  return routes.flatMap(({ id, match }, index) => {
+    if (currencies.size < 2 || !match?.min_amount || match.when) return [];
+    const { currency } = match.min_amount;
+    const message = `route ${quoted(id)} also reviews its calls in every currency but ${currency}, however small. To leave a currency to another route, add a "when" such as operation.currency != "${[...currencies].find((other) => other !== currency)}".`;
+    return { path: ["routes", index, "match", "min_amount"], atKey: true, message };
+  });
 }
 
 function mandateWarnings(policy: Policy, mandate: CompiledMandate, now: Date): Problem[] {

@@ -219,6 +219,15 @@ it.each([
   expect(warnings.map(({ message }) => message)).toEqual(sentences.map((each) => expect.stringContaining(each)));
 });
 
+it("warns of routes with thresholds in several currencies, unless each has a condition", async () => {
+  const from = (currency, more = "") =>
+    `  - { id: ${currency}, match: { min_amount: { value: 9, currency: ${currency} }${more} }, tiers: [{ reviewers: [dana], wait: 1h }] }\n`;
+  const text = CONFIG.replace(ROUTES, ROUTES + from("EUR") + from("USD", `, when: 'operation.currency != "EUR"'`));
+  expect(configWarnings(await load(text), NOW).map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^route "EUR" also reviews .* operation.currency != "USD"/),
+  ]);
+});
+
 describe("the reference", () => {
   const page = (name) => readFileSync(join(ROOT, "docs/reference", name), "utf8");
   const fieldsIn = (schema) =>

@@ -50,8 +50,8 @@ describe("routes", () => {
   });
 
   it.each([
-    [call("wire", { amount: 999.99, currency: "EUR" }), ["rest"]],
-    [call("wire", { amount: 5, currency: "USD" }), ["rest"]],
+    [call("wire", { amount: 999.99, currency: "EUR" }), ["large-USD", "rest"]],
+    [call("wire", { amount: 5, currency: "USD" }), ["large-EUR", "rest"]],
     [call("wire", { amount: 5, currency: "XAU" }), ["large-EUR", "large-USD", "rest"]],
     [call("wire", { currency: "EUR" }), ["large-EUR", "large-USD", "rest"]],
     [call("mail"), ["rest"]],
@@ -65,20 +65,26 @@ describe("routes", () => {
   it.each([
     ["another tool", route("other", { verb: ["refund"], min_amount: from(50, "USD") })],
     ["another need", route("other", { need: ["evidence"], min_amount: from(50, "USD") })],
+    ["a higher amount", route("other", { min_amount: from(5_000_000, "USD") })],
     ["another quorum", route("other", { min_amount: from(5_000_000, "USD") }, { quorum: 2 })],
   ])("keeps a large amount's review when a route for %s names its currency", (_, other) => {
     expect(chosen([large("EUR"), other], million)).toEqual(["permission:large-EUR", "permission:rest"]);
   });
 
-  it("leaves a currency to the same rule's own threshold, unless another route would take the call first", () => {
-    expect(chosen([large("EUR"), large("USD")], million)).toEqual(["permission:large-USD"]);
-    expect(chosen([large("EUR"), route("wires", { verb: ["wire"] }), large("USD")], million)).toEqual([
-      "permission:large-EUR",
-      "permission:wires",
-    ]);
+  it.each([
+    [5, "USD", ["rest"]],
+    [1000, "USD", ["large-USD"]],
+    [1000, "EUR", ["large-EUR"]],
+    [5, "GBP", ["large-EUR", "large-USD", "rest"]],
+  ])("lets routes leave a currency to each other: %d %s", (amount, currency, expected) => {
+    const only = (own, other) =>
+      route(`large-${own}`, { min_amount: from(1000, own), when: `operation.currency != "${other}"` });
+    expect(chosen([only("EUR", "USD"), only("USD", "EUR")], call("wire", { amount, currency }))).toEqual(
+      expected.map((id) => `permission:${id}`),
+    );
   });
 
-  it("loses no review when someone else's route is added that doesn't match the call", () => {
+  it("loses no review when a route is added that doesn't match the call", () => {
     const one = fc.constantFrom;
     const money = fc.record({ value: one(0, 50, 10_000), currency: one("EUR", "USD", "GBP") });
     const match = fc.record(
@@ -101,7 +107,7 @@ describe("routes", () => {
         fc.pre(!fits(added, amount));
         const action = call("wire", { amount: amount.value, currency: amount.currency });
         const routes = matches.map((each, i) => route(`r${i}`, each));
-        const extra = route("added", added, { tiers: [{ reviewers: ["lee"], wait: "1h" }] });
+        const extra = route("added", added);
         expect(chosen(routes.toSpliced(at, 0, extra), action)).toEqual(expect.arrayContaining(chosen(routes, action)));
       }),
       { seed: 20_260_601, numRuns: 600 },
