@@ -1,17 +1,19 @@
-import type { Clause, Tool } from "../schemas/config.js";
+import type { Tool } from "../schemas/config.js";
 import { type JsonObject, Label } from "../schemas/primitives.js";
 import type { Action, DeclaredOperation, ToolCall } from "../schemas/proposal.js";
 import type { Reason } from "../schemas/reasons.js";
 import type { Operation, Outcome, Verdict } from "../schemas/verdict.js";
-import { shortened, visibleLine } from "../schemas/visible.js";
+import { shortened } from "../schemas/visible.js";
 import { actionFault } from "./action-fault.js";
 import type { CompiledTool } from "./catalogue.js";
 import type { Variables } from "./cel.js";
 import { type CompiledMandate, mandateFor, type Policy } from "./compile.js";
-import { actionVariables, conditionResult, conditionVariables } from "./condition.js";
+import { actionVariables } from "./condition.js";
+import { type Decision, decide } from "./decision.js";
 import { Denial, quoted } from "./denial.js";
 import { type ParsedAction, readDeclared, readToolCall } from "./operation.js";
-import { questionAsked, triggered } from "./triggers.js";
+import { judgeParts } from "./parts.js";
+import { questionAsked } from "./triggers.js";
 
 export interface EvaluationRequest {
   agent: string;
@@ -20,10 +22,10 @@ export interface EvaluationRequest {
   now: Date;
 }
 
-export interface Evaluation {
+/** An action that could not be judged has only a verdict. */
+export interface Evaluation extends Partial<Decision> {
   verdict: Verdict;
   mandate?: CompiledMandate;
-  clause?: Clause;
   tool?: Tool;
 }
 
@@ -49,8 +51,8 @@ export function evaluate(policy: Policy, request: EvaluationRequest): Evaluation
     else assertDeclarable(policy, mandate, action);
     const { parsed, variables } = read(policy, tool, action, request.facts);
     operation = parsed.operation;
-    const clause = firstClause(mandate, parsed, variables, agent, tool?.source);
-    return { verdict: decide(mandate, operation, clause, tool?.source), mandate, clause, tool: tool?.source };
+    const parts = judgeParts(mandate, { agent, parsed, variables, tool: tool?.source });
+    return { ...decide(mandate, parsed, parts, tool?.source), mandate, tool: tool?.source };
   } catch (thrown) {
     return { verdict: verdictOf("deny", mandate, operation, [denialReason(thrown)]), mandate, tool: tool?.source };
   }
@@ -67,9 +69,8 @@ function verdictOf(
   mandate: CompiledMandate | undefined,
   operation: Operation | null,
   reasons: Reason[],
-  clause?: Clause,
 ): Verdict {
-  return { outcome, clause: clause?.id ?? null, mandate: mandate?.ref ?? null, operation, reasons };
+  return { outcome, clause: null, mandate: mandate?.ref ?? null, operation, reasons };
 }
 
 function assertInForce(
@@ -147,53 +148,4 @@ function requiredFacts(key: string | undefined, facts: EvaluationRequest["facts"
     "facts_missing",
     `No current facts are registered under ${quoted(key)}. Look the record up, then propose again.`,
   );
-}
-
-function firstClause(
-  mandate: CompiledMandate,
-  parsed: ParsedAction,
-  variables: Variables,
-  agent: string,
-  tool: Tool | undefined,
-): Clause | undefined {
-  let scope: Variables | undefined;
-  return mandate.clauses.first(parsed.operation, ({ tests, when, source }) => {
-    if (!tests.every((test) => test(parsed))) return false;
-    if (!when) return true;
-    scope ??= conditionVariables(variables, agent, parsed.operation, parsed.shell);
-    const result = conditionResult(when, scope);
-    if (typeof result === "boolean") return result;
-    // CEL's errors quote the values that they met.
-    const cause = tool?.secret ? "" : `: ${visibleLine(shortened(result, 200))}`;
-    throw new Denial("condition_failed", `The condition of clause "${source.id}" could not be evaluated${cause}.`);
-  })?.source;
-}
-
-const EFFECT_PHRASES: Record<Outcome, string> = {
-  permit: "permits this",
-  deny: "forbids this",
-  escalate: "asks for a person's permission",
-};
-
-function decide(mandate: CompiledMandate, operation: Operation, clause?: Clause, tool?: Tool): Verdict {
-  const effect = clause?.effect ?? (mandate.source.default === "escalate" ? "escalate" : "deny");
-  const reason: Reason = clause
-    ? {
-        code: "clause_matched",
-        message: `Clause "${clause.id}" ${EFFECT_PHRASES[effect]}.${clause.note ? ` ${clause.note}` : ""}`,
-      }
-    : {
-        code: "no_clause_matched",
-        message: `No clause matches, so the mandate "${mandate.ref.id}" ${EFFECT_PHRASES[effect]}.`,
-      };
-  const reasons = [reason];
-  if (effect === "deny") return verdictOf("deny", mandate, operation, reasons, clause);
-  if (effect === "escalate") reason.need = "permission";
-  if (mandate.source.requires_human?.includes(operation.kind)) {
-    reasons.push(triggered("requires_human", `The mandate asks a person about every ${operation.kind} operation.`));
-  }
-  if (tool?.irreversible && !clause?.preauthorized) {
-    reasons.push(triggered("irreversible", "This can't be undone, and no clause authorizes it in advance."));
-  }
-  return verdictOf(reasons.some(({ need }) => need) ? "escalate" : "permit", mandate, operation, reasons, clause);
 }
