@@ -65,6 +65,7 @@ function configuration(cap: number): object {
     ],
     agents: Object.fromEntries(watchers.map((index) => [`watched-${index}`, { owner: `watcher-${index}` }])),
     reviewers: Object.fromEntries(people.map((name) => [name, { email: `${name}@chaos.example` }])),
+    notifiers: { harness: { reviewers: ["dana"] } },
     routes: [
       { id: "watched", match: { agents: ["watched-*"] }, tiers: [{ reviewers: ["owner"], wait: "10m" }] },
       { id: "ethics", match: { need: ["judgment"] }, tiers: [{ reviewers: [ETHICS], wait: "10m" }] },
