@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { EffectMatchFields, MandateFolderFields, ToolEffectFields } from "./config-effects.js";
 import { Reviewer, Route } from "./config-routing.js";
 import { Cel, Decimal, Money, Share, Words } from "./config-values.js";
 import { Duration, Label, Name, Time } from "./primitives.js";
@@ -53,6 +54,7 @@ export const Tool = z.strictObject({
     .describe("Arguments that a reviewer may reduce: lower, subset, or [widest, …, narrowest]."),
   confirm_within: Duration.optional().describe("Ask a person if a redeemed call has no outcome after this long."),
   secret: Words.optional().describe("Arguments that are masked in every record, page and message."),
+  ...ToolEffectFields,
   shell: Cel.optional().describe("CEL for the shell line that a clause's `command` matches."),
   facts: Cel.optional().describe("CEL for the key of the facts that a call needs. Without them it is denied."),
 });
@@ -72,6 +74,7 @@ export type Limit = z.infer<typeof Limit>;
 const Match = z.strictObject({
   kind: Words.optional().describe("Any of these kinds."),
   verb: Words.optional().describe("Any of these tool names or globs, in any case."),
+  ...EffectMatchFields,
   target_prefix: Words.optional().describe("The target starts with one of these. A path or a URL ends at a boundary."),
   host: Words.optional().describe("The target is a URL on one of these hosts or globs."),
   command: Words.optional().describe(
@@ -117,6 +120,7 @@ export const MandateBody = z.strictObject({
   mandate_id: Label.describe("Unique in the configuration."),
   issued_by: z.string().optional().describe("Who granted it. It changes no verdict."),
   purpose: z.string().optional().describe("What the agents are for. It changes no verdict."),
+  ...MandateFolderFields,
   not_valid_after: Time.optional().describe("From this time on, everything is denied."),
   default: z.enum(["escalate", "deny"]).describe("What happens when no clause matches. It is never permit."),
   requires_human: z.array(Label).optional().describe("Kinds for which a permit becomes an escalation."),

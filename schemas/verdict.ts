@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Effect } from "./effects.js";
 import { Digest } from "./primitives.js";
 import { Reason } from "./reasons.js";
 
@@ -9,6 +10,7 @@ export const Operation = z.object({
   target: z.string().optional(),
   counterparty: z.union([z.string(), z.array(z.string())]).optional(),
   amount: z.object({ value: z.string(), currency: z.string().optional() }).optional(),
+  effects: z.array(Effect).optional(),
 });
 export type Operation = z.infer<typeof Operation>;
 
