@@ -170,6 +170,10 @@ describe("the checker", () => {
       "restore: large was narrowed, and is pending for its reviewer",
       ({ large }) => set(large, { afterRestore: { agent: "narrowed", reviewer: "pending" } }),
     ],
+    [
+      "4: large has two grants",
+      ({ large, decided }) => large.observations.push({ ...decided, grant: { ...decided.grant, exp: 1 } }),
+    ],
     ["ends: gave up", ({ history }) => history.problems.push("gave up")],
   ])("finds %s", ([violation, corrupt]) => {
     expect(found(corrupt)).toEqual([violation]);

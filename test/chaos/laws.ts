@@ -38,6 +38,10 @@ const GRANTING = ["permitted", "approved", "narrowed"];
 
 const distinct = <Item>(items: Item[]): Item[] => [...new Set(items)].filter((item) => item !== undefined);
 
+function restoresBefore(at: number, restores: readonly Restore[]): number {
+  return restores.filter(({ restoredAt }) => restoredAt < at).length;
+}
+
 function* permission({ proposal, observations, votes, final, events }: Case): Findings {
   for (const { outcome, mandate, status, grant } of observations) {
     const due = mandateSays(proposal.action, mandate);
@@ -56,7 +60,7 @@ function* permission({ proposal, observations, votes, final, events }: Case): Fi
     yield ["1", `was ${final.status} after its deadline`];
 }
 
-function* singleness({ observations, votes, events }: Case): Findings {
+function* singleness({ observations, votes, events, restores }: Case): Findings {
   const verdicts = [
     ...observations,
     ...events("action-evaluated").map(({ result, digest }) => ({ outcome: result, digest })),
@@ -73,7 +77,12 @@ function* singleness({ observations, votes, events }: Case): Findings {
     yield ["3", "was decided at two times"];
   for (const name of ["action-evaluated", "escalation-raised", "decision-recorded"])
     if (distinct(events(name).map(({ id }) => id)).length > 1) yield ["3", `has more than one ${name}`];
-  if (distinct(observations.map(({ grant }) => JSON.stringify(grant))).length > 1) yield ["4", "has two grants"];
+  // A restore brings a permit's grant back expired, so its times must agree only between two restores.
+  const granted = observations.filter(({ grant }) => grant);
+  const claims = distinct(granted.map(({ grant }) => JSON.stringify({ ...grant, iat: 0, exp: 0 })));
+  const byHistory = groupBy(granted, ({ at }) => restoresBefore(at, restores));
+  const times = [...byHistory.values()].map((all) => distinct(all.map(({ grant }) => `${grant?.iat} ${grant?.exp}`)));
+  if (claims.length > 1 || times.some(({ length }) => length > 1)) yield ["4", "has two grants"];
 }
 
 function* grantUse({ agent, redemptions, final, events }: Case): Findings {
@@ -169,7 +178,7 @@ function restoresDuring(traces: readonly Trace[], restores: readonly Restore[]):
 
 /** An event that a restored service makes again keeps its id, and the audit then holds one from each history. */
 function historyOf({ time = "" }: Audited, restores: readonly Restore[]): number {
-  return restores.filter(({ restoredAt }) => restoredAt < Date.parse(time)).length;
+  return restoresBefore(Date.parse(time), restores);
 }
 
 function* wholeRun({ traces, steps, problems, audit, chainFault, summary, restores = [] }: History): Findings {
