@@ -14,12 +14,15 @@ import { Denial, quoted } from "./denial.js";
 import { type ParsedAction, readDeclared, readToolCall } from "./operation.js";
 import { judgeParts } from "./parts.js";
 import { questionAsked } from "./triggers.js";
+import { enforcedParts } from "./watch-parts.js";
 
 export interface EvaluationRequest {
   agent: string;
   action?: Action;
   facts?: { key: string; values: JsonObject };
   now: Date;
+  /** Only clauses with `enforce` are tried, and a part of the call that meets none of them passes. */
+  enforcedOnly?: boolean;
 }
 
 /** An action that could not be judged has only a verdict. */
@@ -51,7 +54,15 @@ export function evaluate(policy: Policy, request: EvaluationRequest): Evaluation
     else assertDeclarable(policy, mandate, action);
     const { parsed, variables } = read(policy, tool, action, request.facts);
     operation = parsed.operation;
-    const parts = judgeParts(mandate, { agent, parsed, variables, tool: tool?.source });
+    const parts = (request.enforcedOnly ? enforcedParts : judgeParts)(mandate, {
+      agent,
+      parsed,
+      variables,
+      tool: tool?.source,
+    });
+    if (request.enforcedOnly && parts.length === 0) {
+      return { verdict: verdictOf("permit", mandate, operation, []), mandate, tool: tool?.source };
+    }
     return { ...decide(mandate, parsed, parts, tool?.source), mandate, tool: tool?.source };
   } catch (thrown) {
     return { verdict: verdictOf("deny", mandate, operation, [denialReason(thrown)]), mandate, tool: tool?.source };

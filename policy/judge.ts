@@ -7,17 +7,35 @@ import type { Policy } from "./compile.js";
 import { denialReason, type Evaluation, type EvaluationRequest, evaluate } from "./evaluate.js";
 import { maskSecrets } from "./masking.js";
 import { questionAsked, signalReason, triggered } from "./triggers.js";
+import { applyWatching } from "./watch.js";
 
 export interface JudgementRequest extends Omit<EvaluationRequest, "action"> {
   proposal: Proposal;
   findSource: FindSource;
 }
 
-export type Judgement = Evaluation & { claims: CheckedClaim[] };
+export type Judgement = Evaluation & {
+  claims: CheckedClaim[];
+  /** Under a mandate that only watches, this is what enforcing would have given. */
+  ifEnforced?: Judgement;
+};
 
 /** Evaluates the action, then applies the agent's claims, confidence and signals. The gate applies limits and history afterwards. */
-export function judge(policy: Policy, { agent, proposal, facts, findSource, now }: JudgementRequest): Judgement {
-  const { verdict, mandate, clause, tool } = evaluate(policy, { agent, action: proposal.action, facts, now });
+export function judge(policy: Policy, request: JudgementRequest): Judgement {
+  return applyWatching(policy, request, judgeEnforcing);
+}
+
+function judgeEnforcing(
+  policy: Policy,
+  { agent, proposal, facts, findSource, now, enforcedOnly }: JudgementRequest,
+): Judgement {
+  const { verdict, mandate, clause, tool } = evaluate(policy, {
+    agent,
+    action: proposal.action,
+    facts,
+    now,
+    enforcedOnly,
+  });
   const failedClosed = verdict.outcome === "deny" && !clause && verdict.reasons[0]?.code !== "no_clause_matched";
   if (failedClosed) return { verdict, mandate, tool, claims: [] };
   try {

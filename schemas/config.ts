@@ -97,6 +97,7 @@ export const Clause = z.strictObject({
   effect: Outcome.describe("What happens to an action that matches."),
   match: Match.describe("Conditions that must all hold."),
   note: z.string().max(2000).optional().describe("Why, in words that the agent and the reviewer both see."),
+  enforce: z.boolean().optional().describe("The clause applies even while its mandate only watches."),
   preauthorized: z.boolean().optional().describe("The clause covers irreversible tools too."),
   limit: z
     .union([Limit, z.array(Limit).min(1)], "must be like { count: 10, per: 1d }, or a list of those")
@@ -122,6 +123,10 @@ export const MandateBody = z.strictObject({
   purpose: z.string().optional().describe("What the agents are for. It changes no verdict."),
   ...MandateFolderFields,
   not_valid_after: Time.optional().describe("From this time on, everything is denied."),
+  mode: z
+    .enum(["enforce", "watch"])
+    .optional()
+    .describe("With watch, calls are judged and recorded, and go on unless a clause has `enforce`."),
   default: z.enum(["escalate", "deny"]).describe("What happens when no clause matches. It is never permit."),
   requires_human: z.array(Label).optional().describe("Kinds for which a permit becomes an escalation."),
   shared_history: z

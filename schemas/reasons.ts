@@ -69,7 +69,7 @@ const HISTORY_DENIAL_CODES = [
 export const EscalatingCode = z.enum(["clause_matched", "no_clause_matched", "follows_escalation", ...Trigger.options]);
 export type EscalatingCode = z.infer<typeof EscalatingCode>;
 
-export const ReasonCode = z.enum([...FAIL_CLOSED_CODES, ...EscalatingCode.options, ...HISTORY_DENIAL_CODES]);
+export const ReasonCode = z.enum([...FAIL_CLOSED_CODES, ...EscalatingCode.options, ...HISTORY_DENIAL_CODES, "watched"]);
 export type ReasonCode = z.infer<typeof ReasonCode>;
 
 export const Reason = z.object({

@@ -26,5 +26,9 @@ export const Verdict = z.object({
   mandate: MandateRef.nullable(),
   operation: Operation.nullable(),
   reasons: z.array(Reason),
+  watched: z
+    .object({ outcome: Outcome, clause: z.string().nullable(), reasons: z.array(Reason) })
+    .optional()
+    .describe("Set on a permit under a mandate that only watches. It is what enforcing would have given."),
 });
 export type Verdict = z.infer<typeof Verdict>;

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { findingLine, inspectConfig, refusal } from "../../platform/config/load.js";
 import { configWarnings } from "../../policy/checks/warnings.js";
 import type { Policy } from "../../policy/compile.js";
+import { watchWarnings } from "../../policy/watch-warnings.js";
 import { visible, visibleJson } from "../../schemas/visible.js";
 import { counted } from "../offline/wording.js";
 import { configOption, jsonOption } from "../options.js";
@@ -17,7 +18,7 @@ export function register(program: Command): void {
 
 async function validate({ config, json }: { config: string; json?: boolean }): Promise<void> {
   const { policy, errors, locate } = await inspectConfig(config);
-  const warnings = policy ? configWarnings(policy, new Date()).map(locate) : [];
+  const warnings = policy ? [...configWarnings(policy, new Date()), ...watchWarnings(policy)].map(locate) : [];
   if (json) console.log(visibleJson({ valid: policy !== undefined, version: policy?.version, errors, warnings }));
   if (!policy) throw refusal(errors);
   if (json) return;

@@ -34,7 +34,11 @@ export function configProblems(input: unknown): Problem[] {
             [
               ...globProblems(mandate.agents, ["agents"]),
               ...clauseProblems(mandate, kinds),
-              ...shadowedClauses(mandate.clauses, "deny", (verb) => catalogue.closest(verb)?.kind),
+              ...shadowedClauses(
+                mandate.clauses.map((clause) => (mandate.mode !== "watch" || clause?.enforce ? clause : undefined)),
+                "deny",
+                (verb) => catalogue.closest(verb)?.kind,
+              ),
             ],
           )
         : [],

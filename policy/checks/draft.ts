@@ -23,6 +23,7 @@ export const Draft = z.object({
     z.object({
       mandate_id: undefinedIfInvalid(z.string()),
       agents: Texts,
+      mode: undefinedIfInvalid(z.string()),
       requires_human: Texts,
       clauses: listOf(z.object(Clause.shape)),
     }),

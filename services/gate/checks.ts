@@ -4,9 +4,10 @@ import { evidence } from "./evidence/check.js";
 import { history } from "./history/check.js";
 import { limits } from "./limits/check.js";
 import { flood } from "./limits/flood.js";
+import { watching } from "./watching/check.js";
 
-/** The checks decide in this order. `flood` is last because it counts only the proposals that would reach a person. */
-export const CHECKS: readonly Check[] = [evidence, limits, history, flood];
+/** The checks decide in this order. `flood` counts only the proposals that would reach a person, and `watching` marks only final permits. */
+export const CHECKS: readonly Check[] = [evidence, limits, history, flood, watching];
 
 /** Gathers what all the checks give the mandate. */
 export function inputLoader(context: ServiceContext): LoadInputs {
