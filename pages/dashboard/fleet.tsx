@@ -5,23 +5,13 @@ import {
   calibrationsTable,
   clausesTable,
   reviewersTable,
-  type Table,
   verdictsTable,
 } from "../../services/analytics/wording/tables.js";
 import { addressOf } from "./address.js";
-import { Card, Rows } from "./parts.js";
+import { Card, TableCard } from "./parts.js";
 
 /** All proposals under these facets were escalated, so they have no rate to show. */
 const ONLY_ESCALATIONS: Facet[] = ["trigger", "route"];
-
-function TableCard({ table, links }: { table: Table; links?: (string | undefined)[] }): JSX.Element | null {
-  if (table.rows.length === 0) return null;
-  return (
-    <Card title={table.title} span="half">
-      <Rows table={table} links={links} />
-    </Card>
-  );
-}
 
 function Leaders({
   facet,

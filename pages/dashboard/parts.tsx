@@ -78,6 +78,15 @@ export function Rows({ table, links = [] }: { table: Table; links?: (string | un
   );
 }
 
+export function TableCard({ table, links }: { table: Table; links?: (string | undefined)[] }): JSX.Element | null {
+  if (table.rows.length === 0) return null;
+  return (
+    <Card title={table.title} span="half">
+      <Rows table={table} links={links} />
+    </Card>
+  );
+}
+
 export function AsTable({ table }: { table: Table }): JSX.Element {
   return (
     <details class="as-table">

@@ -9,6 +9,7 @@ import { barsChart, endingsChart, rateChart, reliabilityChart, VERDICT_SERIES } 
 import { Filters } from "./filters.js";
 import { FleetCards } from "./fleet.js";
 import { AsTable, Card, Chart, Figure, Rows } from "./parts.js";
+import { WatchingBoard, WatchingNotices } from "./watching.js";
 
 function Verdicts({ timeline, totals }: Overview): JSX.Element {
   const legend = (
@@ -125,12 +126,15 @@ function Board({ overview, selection }: { overview: Overview; selection: Selecti
 }
 
 export function dashboardPage(overview: Overview, selection: Selection): Page {
+  const [hasReal, hasWatched] = [overview.timeline.points.length > 0, overview.totals.watched.calls > 0];
   const body = (
     <>
       <Filters selection={selection} overview={overview} />
-      {overview.timeline.points.length > 0 ? (
-        <Board overview={overview} selection={selection} />
-      ) : (
+      <WatchingNotices watching={overview.watching} />
+      {hasWatched && <WatchingBoard overview={overview} selection={selection} />}
+      {hasWatched && hasReal && <h2>What was enforced</h2>}
+      {hasReal && <Board overview={overview} selection={selection} />}
+      {!hasReal && !hasWatched && (
         <Empty title="No proposals in this period">Choose a longer period, or another filter.</Empty>
       )}
     </>

@@ -84,6 +84,13 @@ export const Figures = z.object({
     error_rate: Rate,
     interval: z.object({ low: z.number(), high: z.number() }).nullable().describe("Wilson's, at 95%."),
   }),
+  standing: z.object({
+    covered: z.int().describe("Those of `permitted` that a standing approval covered. Each saved a question."),
+    saved_rate: Rate,
+  }),
+  watched: z
+    .object({ calls: z.int(), permitted: z.int(), escalated: z.int(), denied: z.int() })
+    .describe("Watched calls, by what enforcing would have given. They are in no other figure."),
 });
 export type Figures = z.infer<typeof Figures>;
 
@@ -130,10 +137,31 @@ export const Draft = z.object({
 });
 export type Draft = z.infer<typeof Draft>;
 
+const WatchedCost = { escalated: z.int(), denied: z.int(), questions_a_day: z.number() };
+
+const Watching = z.object({
+  mandates: z
+    .array(z.object({ mandate: z.string(), enforced: z.array(z.string()) }))
+    .describe("Those that only watch now, each with its enforced clauses."),
+  days: z.int().describe("The period's days (UTC) on which any call was watched."),
+  questions_a_day: z.number().nullable(),
+  agents: z.array(z.object({ agent: z.string(), ...WatchedCost })),
+  clauses: z.array(
+    z.object({
+      mandate: z.string().nullable(),
+      clause: z.string().nullable(),
+      reason: z.string().nullable(),
+      ...WatchedCost,
+    }),
+  ),
+});
+export type Watching = z.infer<typeof Watching>;
+
 /** The dashboard and `escbus report` both show this. */
 export const Overview = z.object({
   ...Period.shape,
   totals: Figures,
+  watching: Watching.describe("What enforcing would have cost."),
   calibration: Calibration,
   timeline: z.object({
     step: z.enum(["minute", "hour", "day"]),

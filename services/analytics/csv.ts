@@ -5,11 +5,11 @@ import { visibleLine } from "../../schemas/visible.js";
 
 type Cell = string | number | null | undefined;
 
-const NESTED = ["decision_seconds", "amounts", "spot_checks"];
+const NESTED = ["decision_seconds", "amounts", "spot_checks", "standing", "watched"];
 const PLAIN = Object.keys(Figures.shape).filter((name) => !NESTED.includes(name)) as (keyof Figures)[];
 
 function cellsOf(figures: Figures, currencies: readonly (string | null)[]): [string, Cell][] {
-  const { decision_seconds, amounts, spot_checks: spot } = figures;
+  const { decision_seconds, amounts, spot_checks: spot, standing, watched } = figures;
   const money = currencies.flatMap((currency) =>
     (["escalated", "stopped", "narrowed"] as const).map((name): [string, Cell] => [
       `amount_${name}_${visibleLine(currency ?? "none")}`,
@@ -27,6 +27,12 @@ function cellsOf(figures: Figures, currencies: readonly (string | null)[]): [str
       spot_error_rate: spot.error_rate,
       spot_error_low: spot.interval?.low,
       spot_error_high: spot.interval?.high,
+      standing_covered: standing.covered,
+      standing_saved_rate: standing.saved_rate,
+      watched_calls: watched.calls,
+      watched_permitted: watched.permitted,
+      watched_escalated: watched.escalated,
+      watched_denied: watched.denied,
     }),
     ...money,
   ];

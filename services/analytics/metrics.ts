@@ -38,6 +38,12 @@ export function analyticsMetrics(registry: Registry): (addedSums: AddedSums) => 
     ["right", "wrong"],
     (added, finding) => added.of(ALL).count(`spot_${finding}`),
   );
+  labelled(
+    ["escbus_watched_total", "verdict", "Watched calls, by what enforcing would have given."],
+    VERDICTS,
+    (added, verdict) => added.of(ALL).count(`watched_${verdict}`),
+  );
+  plain("escbus_covered_total", "Permits that a standing approval covered.", "covered");
   plain("escbus_worker_steps_total", "Units that moved to the next worker. No person is involved.", "worker_steps");
   plain("escbus_cloud_requests_total", "Proposals to use a cloud model.", "cloud_requests");
   const decisionSeconds = new Histogram({

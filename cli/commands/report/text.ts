@@ -4,6 +4,7 @@ import { visibleLine } from "../../../schemas/visible.js";
 import { draftClaim, draftYaml, warnings } from "../../../services/analytics/wording/advice.js";
 import { duration, formatCount, NO_VALUE, percent, period } from "../../../services/analytics/wording/numbers.js";
 import * as words from "../../../services/analytics/wording/tables.js";
+import * as watching from "../../../services/analytics/wording/watching.js";
 
 const NOTHING = "No proposals in this period. Try --since 30d or --all.";
 
@@ -35,9 +36,29 @@ function calibrationText({ calibration }: Overview): string {
   return `${tableText(words.binsTable(calibration))}\n  ${score}\n  ${words.NOT_A_RANDOM_SAMPLE}`;
 }
 
+function watchedText(overview: Overview): string[] {
+  const headlines = headlinesText(watching.WATCHING_TITLE, watching.watchingHeadlines(overview));
+  return [
+    `${headlines}\n  ${period(overview)}. ${watching.NOT_APPROVALS}`,
+    tableText(watching.watchedClausesTable(overview.watching)),
+    tableText(watching.watchedAgentsTable(overview.watching)),
+  ];
+}
+
 export function overviewText(overview: Overview): string {
-  const { totals, fleet, timeline } = overview;
-  if (timeline.points.length === 0) return `${period(overview)}\n  ${NOTHING}`;
+  const [hasReal, hasWatched] = [overview.timeline.points.length > 0, overview.totals.watched.calls > 0];
+  return [
+    watching.watchingNotices(overview.watching).join("\n"),
+    ...(hasWatched ? watchedText(overview) : []),
+    hasReal && enforcedText(overview),
+    !hasReal && !hasWatched && `${period(overview)}\n  ${NOTHING}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function enforcedText(overview: Overview): string {
+  const { totals, fleet } = overview;
   const apart = [
     { name: "Worker steps", value: formatCount(totals.worker_steps), detail: "no person is involved" },
     { name: "Cloud requests", value: formatCount(totals.cloud_requests), detail: "proposals to use a cloud model" },
@@ -60,6 +81,7 @@ export function overviewText(overview: Overview): string {
 }
 
 export function groupedText(summary: Summary, by: Grouping): string {
+  const [hasCovered, hasWatched] = [summary.standing.covered > 0, summary.watched.calls > 0];
   const table = tableText({
     title: period(summary),
     head: [
@@ -74,6 +96,8 @@ export function groupedText(summary: Summary, by: Grouping): string {
       "median",
       "steps",
       "cloud",
+      ...(hasCovered ? ["covered"] : []),
+      ...(hasWatched ? ["watched", "would ask", "would deny"] : []),
     ],
     rows: (summary.items ?? []).map((item) => [
       words.keyName(item.key),
@@ -82,6 +106,8 @@ export function groupedText(summary: Summary, by: Grouping): string {
       ...[item.approved, item.narrowed, item.rejected].map(formatCount),
       duration(item.decision_seconds.median),
       ...[item.worker_steps, item.cloud_requests].map(formatCount),
+      ...(hasCovered ? [item.standing.covered] : []).map(formatCount),
+      ...(hasWatched ? [item.watched.calls, item.watched.escalated, item.watched.denied] : []).map(formatCount),
     ]),
   });
   return table || `${period(summary)}\n  Nothing to group by ${by} in this period.`;

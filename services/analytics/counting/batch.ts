@@ -3,6 +3,7 @@ import type { CaseEvent } from "./case.js";
 import { ALL, type MetricDelta, seriesOf } from "./delta.js";
 import { agentOf, mergedRun, type Run, type RunEvent, runIdOf, type Unit, unitUpdate } from "./run.js";
 import { placeOf, resolvedSignalDeltas, verdictMeasures } from "./verdict.js";
+import { watchedDelta } from "./watched.js";
 
 /** Analytics never reads `action-proposed`, which is unmasked. `action-evaluated` holds the masked proposal. */
 export const READS = [
@@ -49,6 +50,11 @@ export class Batch {
   }
 
   #addVerdict(event: BusEvent<"action-evaluated">): void {
+    const { watched } = event.data.verdict;
+    if (watched) {
+      this.deltas.push(watchedDelta(event, watched));
+      return;
+    }
     const place = placeOf(event);
     const escalated = event.data.verdict.outcome === "escalate";
     if (escalated) this.caseEvents.push(event);

@@ -2,6 +2,7 @@ import type { Figures } from "../../../schemas/routes/analytics.js";
 import { Ending } from "../../../schemas/state.js";
 import type { Dimension } from "../counting/delta.js";
 import type { Sums } from "../counting/sums.js";
+import { WATCHED } from "../counting/watched.js";
 
 export const VERDICTS = ["permitted", "denied", "escalated"];
 
@@ -53,6 +54,13 @@ export function figuresOf(sums: Sums, dimension: Dimension): Figures {
     outcomes_unknown: hasOutcomes ? count("outcomes_unknown") : null,
     outcomes_unresolved: hasOutcomes ? count("outcomes_unknown") - count("outcomes_settled") : null,
     spot_checks: spotChecksOf(sums),
+    standing: { covered: count("covered"), saved_rate: rate(count("covered"), count("covered", "escalated")) },
+    watched: {
+      calls: count(...WATCHED),
+      permitted: count("watched_permitted"),
+      escalated: count("watched_escalated"),
+      denied: count("watched_denied"),
+    },
   };
 }
 

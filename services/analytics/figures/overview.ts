@@ -14,6 +14,7 @@ import { figuresOf, VERDICTS, verdictFigures } from "./figures.js";
 import { readTotals, resolveScope } from "./scope.js";
 import { ranked } from "./summary.js";
 import { timelineOf } from "./timeline.js";
+import { watchingOf } from "./watching.js";
 
 const TOP_ROWS = 8;
 const MAX_ROWS = 25;
@@ -28,6 +29,7 @@ export async function overviewOf(context: Context, selection: Selection): Promis
   return {
     ...scope.period,
     totals: figuresOf(totals, scope.dimension),
+    watching: await watchingOf(db, context.policy(), scope, totals),
     calibration: calibrationOf(totals),
     timeline: await timelineOf(db, scope, clock.now()),
     fleet: scope.dimension === "all" ? await fleetOf(context, scope.range) : null,

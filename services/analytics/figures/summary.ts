@@ -3,6 +3,7 @@ import { Refusal } from "../../../schemas/errors.js";
 import type { Facet, Summary, SummaryQuery } from "../../../schemas/routes/analytics.js";
 import { DAY_MS, HOUR_MS } from "../counting/buckets.js";
 import type { Sums, SumsByKey } from "../counting/sums.js";
+import { WATCHED } from "../counting/watched.js";
 import { readSums } from "../rollups.js";
 import { figuresOf, VERDICTS } from "./figures.js";
 import { readTotals, resolveScope, type Scope } from "./scope.js";
@@ -10,6 +11,7 @@ import { readTotals, resolveScope, type Scope } from "./scope.js";
 /** Every key that has any figure has one of these measures, so reading them finds all the keys. */
 const ACTIVITY_MEASURES = [
   ...VERDICTS,
+  ...WATCHED,
   "runs",
   "worker_steps",
   "signals_resolved",
@@ -52,7 +54,7 @@ export function ranked(sums: SumsByKey, ...measures: string[]): [string, Sums][]
 async function byFacet(db: Queryable, { range }: Scope, dimension: Facet, query: SummaryQuery): Promise<Items> {
   const found = await readSums(db, { range, dimension, measures: ACTIVITY_MEASURES });
   const { page, next } = pageOf(
-    ranked(found, ...VERDICTS).map(([key]) => key),
+    ranked(found, ...VERDICTS, ...WATCHED).map(([key]) => key),
     query,
   );
   const sums = await readSums(db, { range, dimension, keys: page, measures: "all" });

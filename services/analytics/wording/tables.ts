@@ -39,6 +39,7 @@ function outOf(count: number | null, total: number | null): string {
 }
 
 export function reviewValueTable(totals: Figures): Table {
+  const { covered } = totals.standing;
   return {
     title: "What review costs and catches",
     rows: [
@@ -46,6 +47,7 @@ export function reviewValueTable(totals: Figures): Table {
       ["Amounts rejected", money(totals, "stopped") || NO_VALUE],
       ["Amounts narrowed away", money(totals, "narrowed") || NO_VALUE],
       ["Time that agents waited", duration(totals.waiting_seconds)],
+      ["Questions saved by standing approvals", outOf(covered, covered + totals.escalated)],
       ["Runs that reached a person", outOf(totals.runs_escalated, totals.runs)],
       ["Claims corrected by the gate", outOf(totals.claims_corrected, totals.claims)],
       ["Signals that agents resolved", formatCount(totals.signals_resolved)],
@@ -66,11 +68,13 @@ export interface Headline {
 export function headlines(totals: Figures): Headline[] {
   const { proposals, permitted, denied, escalated, rejected, narrowed, decision_seconds } = totals;
   const kept = money(totals, "stopped", "narrowed");
+  const { covered } = totals.standing;
+  const ofThem = covered > 0 ? ` (${formatCount(covered)} by standing approvals)` : "";
   return [
     {
       name: "Proposals",
       value: formatCount(proposals),
-      detail: `${formatCount(permitted)} permitted, ${formatCount(denied)} denied`,
+      detail: `${formatCount(permitted)} permitted${ofThem}, ${formatCount(denied)} denied`,
     },
     {
       name: "Sent to a person",

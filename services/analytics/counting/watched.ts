@@ -1,0 +1,26 @@
+import type { BusEvent } from "../../../schemas/events/envelope.js";
+import type { Verdict } from "../../../schemas/verdict.js";
+import { ALL, type MetricDelta, seriesOf } from "./delta.js";
+import { toolOf } from "./verdict.js";
+
+const COUNTED_AS = { permit: "watched_permitted", deny: "watched_denied", escalate: "watched_escalated" } as const;
+
+export const WATCHED = Object.values(COUNTED_AS);
+
+/** A watched call has measures of its own and counts under no run, so it can enter no real rate. */
+export function watchedDelta(
+  event: BusEvent<"action-evaluated">,
+  { outcome, clause, reasons }: NonNullable<Verdict["watched"]>,
+): MetricDelta {
+  const { agent, proposal, verdict } = event.data;
+  const reason = reasons.find(({ need }) => need) ?? reasons[0];
+  const accounts = [
+    ALL,
+    seriesOf("agent", agent),
+    seriesOf("tool", toolOf(event)),
+    seriesOf("clause", clause),
+    seriesOf("model", proposal.model?.name),
+  ];
+  if (outcome !== "permit") accounts.push(seriesOf("watched", agent, verdict.mandate?.id, clause, reason?.code));
+  return { atMs: Date.parse(event.time), accounts, measures: { [COUNTED_AS[outcome]]: 1 } };
+}
