@@ -6,7 +6,7 @@ import { visible } from "../schemas/visible.js";
 /** Each has a file of the same name in `commands/`, which exports `register`. */
 const COMMANDS = {
   "Start:": ["demo", "init", "serve", "key"],
-  "Write a mandate:": ["validate", "check", "test"],
+  "Write a mandate:": ["validate", "check", "test", "draft"],
   "Connect agents:": ["propose", "hook", "mcp"],
   "Review:": ["inbox", "show", "approve", "narrow", "reject", "request-evidence", "answer", "pass", "login", "logout"],
   "Look back:": ["report", "audit"],
