@@ -50,8 +50,8 @@ export function checkClaims(
     const quote = citation.quote?.trim();
     const passage = quote ? find(quote) : undefined;
     const problem = quote ? problemOf(source, passage, requirement, now) : "no_quote";
-    const { title, issuer, authority, effective_date, scope } = source;
-    const found = Object.entries({ issuer, authority, effective_date, scope, passage, problem });
+    const { title, issuer, authority, effective_date, scope, uri } = source;
+    const found = Object.entries({ issuer, authority, effective_date, scope, uri, passage, problem });
     return { ...citation, title, ...Object.fromEntries(found.filter(([, value]) => value !== undefined)) };
   };
   return claims.map((claim) => {

@@ -32,7 +32,8 @@ export type Facts = z.infer<typeof Facts>;
 
 export const CheckedCitation = z.object({
   ...Citation.shape,
-  ...SourceBody.pick({ title: true, issuer: true, authority: true, effective_date: true, scope: true }).shape,
+  ...SourceBody.pick({ title: true, issuer: true, authority: true, effective_date: true, scope: true, uri: true })
+    .shape,
   passage: z.string().optional().describe("The registered text around the quote. Absent if the quote is not in it."),
   problem: z.enum(["no_quote", "quote_not_found", "superseded", "not_yet_effective", "not_accepted"]).optional(),
 });

@@ -77,7 +77,7 @@ function VoteButton({ as, label, look }: { as: Disposition; label: string; look?
   );
 }
 
-function isLong({ action }: Escalation): boolean {
+export function isLong({ action }: Escalation): boolean {
   const json = JSON.stringify(action);
   return json.length > LONG_ACTION.characters || json.split("\\n").length > LONG_ACTION.lines;
 }
@@ -92,7 +92,6 @@ export function Decide({
   const approve = permissions.mayApprove && offers("approve");
   const narrow =
     !permissions.actsForViewer && offers("narrow") && action && narrowingFields(report.narrowable, action).length > 0;
-  const pass = permissions.mayPass && <VoteButton as="pass" label="Pass it on" />;
   return (
     <Section title={action ? "Your decision" : "Your answer"}>
       {permissions.hasApproved && (
@@ -124,7 +123,10 @@ export function Decide({
             </button>
           )}
           {offers("request_evidence") && <VoteButton as="request_evidence" label="Ask for evidence" />}
-          {pass}
+          {/* Only this button follows the escalation, since no other may move under the pointer. */}
+          <div id="pass" data-live class="stack">
+            {permissions.mayPass && <VoteButton as="pass" label="Pass it on" />}
+          </div>
         </div>
         {action && offers("answer") && (
           <details open={sent.has("option") || report.options.some(({ author }) => author === "agent")}>

@@ -38,27 +38,30 @@ function Attributes({ of: attributes }: { of: Record<string, string | undefined>
   );
 }
 
-function Passage({ passage, quote }: { passage: string; quote?: string }): JSX.Element {
-  const at = quote ? passage.indexOf(quote) : -1;
+/** Splits a passage around its quote, whose white space may differ. A quote that the passage cuts short is given whole. */
+function aroundQuote(passage: string, quote: string): [before: string, marked: string, after: string] {
+  const words = quote.trim().split(/\s+/);
+  const pattern = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("\\s+");
+  const found = words.join(" ").length <= passage.length ? new RegExp(pattern).exec(passage) : null;
+  if (!found) return ["", quote, ""];
+  return [passage.slice(0, found.index), found[0], passage.slice(found.index + found[0].length)];
+}
+
+function Passage({ passage, quote = "" }: { passage: string; quote?: string }): JSX.Element {
+  const [before, marked, after] = aroundQuote(passage, quote);
   return (
     <blockquote class="passage">
-      {quote && at >= 0 ? (
-        <>
-          <Text of={passage.slice(0, at)} />
-          <mark>
-            <Text of={quote} />
-          </mark>
-          <Text of={passage.slice(at + quote.length)} />
-        </>
-      ) : (
-        <Text of={passage} />
-      )}
+      <Text of={before} />
+      <mark>
+        <Text of={marked} />
+      </mark>
+      <Text of={after} />
     </blockquote>
   );
 }
 
 function Source({ source }: { source: CheckedCitation }): JSX.Element {
-  const { passage, quote, problem } = source;
+  const { passage, quote, problem, uri } = source;
   return (
     <li class="source stack tight">
       <div class="row spread">
@@ -78,6 +81,17 @@ function Source({ source }: { source: CheckedCitation }): JSX.Element {
           "Agent points to": source.location,
         }}
       />
+      {uri && (
+        <p class="small">
+          {/^https?:\/\//i.test(uri) ? (
+            <a href={uri} target="_blank" rel="noreferrer">
+              <Text of={uri} />
+            </a>
+          ) : (
+            <Text of={uri} />
+          )}
+        </p>
+      )}
       {passage !== undefined && <Passage passage={passage} quote={quote} />}
       {passage === undefined && quote && (
         <AgentWords label="The agent's quote">

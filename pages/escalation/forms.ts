@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import { mistypedAmount } from "../../policy/narrowed-amounts.js";
 import { applyNarrowing, narrowingFields } from "../../policy/narrowing-form.js";
 import { Refusal } from "../../schemas/errors.js";
 import type { Escalation } from "../../schemas/escalation.js";
@@ -24,7 +26,10 @@ export function citableSources({ report }: Escalation): CheckedCitation[] {
   return [...new Map(cited.map((source) => [JSON.stringify([source.source_id, source.version]), source])).values()];
 }
 
-export function narrowedAction({ action, report, digest }: Escalation, form: URLSearchParams): Action | Refusal {
+export function narrowedAction(
+  { action, operation, report, digest }: Escalation,
+  form: URLSearchParams,
+): Action | Refusal {
   if (!action) return NO_ACTION;
   // The form's positions mean something only for the action that it was made from.
   if (form.get("digest") !== digest) return NARROWED_MEANWHILE;
@@ -33,20 +38,53 @@ export function narrowedAction({ action, report, digest }: Escalation, form: URL
     form.getAll(narrowingInput(index)),
   ]);
   const narrowed = applyNarrowing(report.narrowable, action, Object.fromEntries(values));
-  return typeof narrowed === "string" ? new Refusal("not_narrower", narrowed) : narrowed;
+  if (typeof narrowed === "string") return new Refusal("not_narrower", narrowed);
+  const slip = mistypedAmount(action, narrowed, operation);
+  return slip ? new Refusal("not_narrower", slip) : narrowed;
+}
+
+/** Picks the fields that pass from the narrowing form to its preview and back. */
+export function narrowingEntries(form: URLSearchParams): [string, string][] {
+  return [...form].filter(([name]) => /^(digest|filled|comment|source|argument-\d+)$/.test(name));
+}
+
+/** Options go by position too, since a browser would not send back every id as it is. */
+function chosenOption(form: URLSearchParams, { report }: Escalation): string | undefined {
+  return report.options[Number(form.get("option") ?? -1)]?.id;
+}
+
+/** Stopping a run rejects its action too, so someone who asks for both gets the stop. */
+function dispositionIn(form: URLSearchParams, escalation: Escalation): string | null {
+  const pressed = form.get("disposition");
+  return pressed === "reject" && chosenOption(form, escalation) === "stop" ? "answer" : pressed;
+}
+
+/** An answer that was chosen is never dropped in silence. */
+export function refuseUnsentAnswer(form: URLSearchParams, escalation: Escalation): Refusal | undefined {
+  if (!form.has("option") || dispositionIn(form, escalation) === "answer") return undefined;
+  return new Refusal("invalid_request", "You chose an answer and pressed another button. Do one or the other.");
+}
+
+/** Whether this form's vote is the reviewer's latest already, as it is after a double click. */
+export function isRepeat(form: URLSearchParams, escalation: Escalation, reviewer: string): boolean {
+  const last = escalation.votes.findLast((vote) => vote.reviewer === reviewer);
+  if (!last || last.cleared) return false;
+  if (last.disposition === "narrow" && form.get("narrowed") !== escalation.digest) return false;
+  return isDeepStrictEqual(
+    [last.disposition, last.digest, last.option, last.comment],
+    [dispositionIn(form, escalation), form.get("digest"), chosenOption(form, escalation), commentIn(form)],
+  );
 }
 
 export function voteIn(form: URLSearchParams, escalation: Escalation): Vote | Refusal {
-  const disposition = form.get("disposition");
+  const unsent = refuseUnsentAnswer(form, escalation);
+  if (unsent) return unsent;
+  const disposition = dispositionIn(form, escalation);
   const action = disposition === "narrow" ? narrowedAction(escalation, form) : undefined;
   if (action instanceof Refusal) return action;
-  // Options go by position too, since a browser would not send back every id as it is.
-  const option = disposition === "answer" ? escalation.report.options[Number(form.get("option") ?? -1)]?.id : undefined;
+  const option = chosenOption(form, escalation);
   if (disposition === "answer" && option === undefined)
     return new Refusal("invalid_request", "Choose an answer first.");
-  if (disposition === "approve" && form.has("option")) {
-    return new Refusal("invalid_request", "You chose an answer and pressed Approve. Do one or the other.");
-  }
   const sources = citableSources(escalation)
     .filter((_, index) => form.has("source", String(index)))
     .map(({ source_id, version }) => ({ source_id, version }));

@@ -1,15 +1,16 @@
 import type { JSX } from "preact";
+import { proposalDigest } from "../../policy/digest.js";
 import { type NarrowingField, narrowingFields } from "../../policy/narrowing-form.js";
 import { ERROR_STATUS } from "../../schemas/errors.js";
 import type { Action } from "../../schemas/proposal.js";
 import type { Page } from "../layout/layout.js";
 import { BeforeAndAfter, ExactAction } from "../parts/action.js";
 import { Form } from "../parts/basics.js";
-import { Comment } from "../parts/comment.js";
+import { Comment, commentIn } from "../parts/comment.js";
 import { Section, Text } from "../parts/text.js";
 import { headline, inWords } from "../parts/wording.js";
 import { Citations } from "./decide.js";
-import { narrowingInput } from "./forms.js";
+import { narrowingEntries, narrowingInput } from "./forms.js";
 import { ASSETS, type EscalationView, Refused } from "./view.js";
 
 /** Marks a form that has the narrowing's fields, since a list with nothing ticked sends nothing. */
@@ -20,7 +21,7 @@ function Field({ field, name, sent }: { field: NarrowingField; name: string; sen
     return (
       <label class="field">
         <span>{inWords(field.name)}</span>
-        <input name={name} inputMode="decimal" autocomplete="off" value={sent?.[0] ?? field.current} />
+        <input name={name} inputMode="decimal" value={sent?.[0] ?? field.current} />
         <span class="hint">Now {field.current}. It can only go down.</span>
       </label>
     );
@@ -94,18 +95,24 @@ export function narrowPage({ escalation, sent, refusal }: EscalationView, action
 
 export function previewPage({ escalation, policy, sent }: EscalationView, before: Action, after: Action): Page {
   const path = `/escalations/${escalation.id}`;
-  const carried = [...sent].filter(([name]) => /^(digest|filled|comment|source|argument-\d+)$/.test(name));
+  const narrowed = proposalDigest(escalation.agent, { action: after });
+  const comment = commentIn(sent);
   const body = (
     <div class="stack single">
       <h1>Approve the narrower action?</h1>
       <Section title="What will run">
         <BeforeAndAfter before={before} after={after} />
         <ExactAction action={after} policy={policy} />
+        {comment && (
+          <blockquote class="comment">
+            <Text of={comment} />
+          </blockquote>
+        )}
         <p class="muted">
           This counts as your approval. It replaces the agent's action, and anyone who has approved must approve again.
         </p>
         <Form action={`${path}/vote`} class="buttons">
-          {carried.map(([name, value]) => (
+          {[...narrowingEntries(sent), ["narrowed", narrowed]].map(([name, value]) => (
             <input type="hidden" name={name} value={value} />
           ))}
           <button type="submit" name="disposition" value="narrow" class="primary">

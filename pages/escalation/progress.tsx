@@ -4,10 +4,11 @@ import type { GrantUse } from "../../schemas/grant.js";
 import type { Identity } from "../../schemas/roles.js";
 import type { Ending } from "../../schemas/state.js";
 import type { Disposition, RecordedVote } from "../../schemas/vote.js";
+import { confirmationIdOf, type Related } from "../../services/authorization/lists/related.js";
 import { Badge, Form, Notice, Time, type Tone } from "../parts/basics.js";
 import { mayRevoke } from "../parts/permissions.js";
 import { Section, Text } from "../parts/text.js";
-import { inWords, listOf } from "../parts/wording.js";
+import { inWords, listOf, nameIn } from "../parts/wording.js";
 
 const VOTE_VERBS: Record<Disposition, string> = {
   approve: "approved",
@@ -34,10 +35,13 @@ function grantSummary({ status, outcome }: GrantUse): { tone: Tone; label: strin
   if (status === "lapsed") return { tone: "warn", label: "Lapsed: nothing ran" };
   if (!outcome) return { tone: "info", label: "Used, no outcome reported" };
   if (outcome.result === "unknown") return { tone: "warn", label: "Used, outcome unknown" };
+  // A hook reports this when its host refuses a call that the bus had allowed.
+  if (outcome.result === "failed" && outcome.detail?.startsWith("Nothing ran"))
+    return { tone: "plain", label: "Used, but nothing ran" };
   return { tone: outcome.result === "failed" ? "bad" : "good", label: `Ran and ${outcome.result}` };
 }
 
-function Grant({ grant }: { grant: GrantUse }): JSX.Element {
+function Grant({ grant, outcomeBy }: { grant: GrantUse; outcomeBy?: string }): JSX.Element {
   const { tone, label } = grantSummary(grant);
   const { status, expires_at, by, at, outcome } = grant;
   return (
@@ -51,6 +55,11 @@ function Grant({ grant }: { grant: GrantUse }): JSX.Element {
       {by && at && (
         <p class="small">
           {inWords(status)} by {by}, <Time at={at} />.
+        </p>
+      )}
+      {outcome && outcome.result !== "unknown" && outcomeBy && outcomeBy !== by && (
+        <p class="small">
+          Settled by {nameIn(outcomeBy)}, <Time at={outcome.at} />.
         </p>
       )}
       {outcome?.detail && (
@@ -67,9 +76,22 @@ function Grant({ grant }: { grant: GrantUse }): JSX.Element {
   );
 }
 
-export function Outcome({ escalation, viewer }: { escalation: Escalation; viewer: Identity }): JSX.Element | null {
+export function Outcome({
+  escalation,
+  viewer,
+  related,
+}: {
+  escalation: Escalation;
+  viewer: Identity;
+  related: Related;
+}): JSX.Element | null {
   const { id, status, decision, grant } = escalation;
   if (status === "pending") return null;
+  const by = listOf(decision?.by ?? []);
+  const stopped =
+    decision?.option === "stop" &&
+    `${by} ${escalation.proposal.run === undefined ? "told the agent to stop" : "stopped the run"}. Nothing runs.`;
+  const question = related.linked.find((each) => each === confirmationIdOf(escalation));
   return (
     <Section
       title="Decision"
@@ -81,8 +103,9 @@ export function Outcome({ escalation, viewer }: { escalation: Escalation; viewer
         )
       }
     >
-      <p>{ENDINGS[status](listOf(decision?.by ?? []))}</p>
-      {grant && <Grant grant={grant} />}
+      <p>{stopped || ENDINGS[status](by)}</p>
+      {grant && <Grant grant={grant} outcomeBy={related.grant?.outcomeBy} />}
+      {question && <a href={`/escalations/${question}`}>See the question of whether it took effect</a>}
       <div class="buttons">
         <a class="button" href="/">
           Back to the inbox

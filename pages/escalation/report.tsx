@@ -1,11 +1,14 @@
 import type { JSX } from "preact";
 import type { Escalation } from "../../schemas/escalation.js";
+import { escalationIdOf } from "../../schemas/ids.js";
 import type { Report } from "../../schemas/report.js";
 import { shortened } from "../../schemas/visible.js";
 import type { TrackRecord } from "../../services/authorization/calibrations/store.js";
+import type { Related } from "../../services/authorization/lists/related.js";
 import { Badge, Time } from "../parts/basics.js";
 import { AgentWords, Entry, Section, Text } from "../parts/text.js";
 import { inWords, STATUS_TONES } from "../parts/wording.js";
+import { LinkTo, WithLinks } from "./earlier.js";
 
 /** With fewer reviewed cases, a share would mislead more than it tells. */
 const MIN_REVIEWED = 20;
@@ -56,7 +59,15 @@ function Confidence({ record: { confidence, bin } }: { record: TrackRecord }): J
   );
 }
 
-export function Reasons({ report, record }: { report: Report; record?: TrackRecord }): JSX.Element {
+export function Reasons({
+  report,
+  record,
+  related,
+}: {
+  report: Report;
+  record?: TrackRecord;
+  related: Related;
+}): JSX.Element {
   const words = {
     "The agent's justification": report.justification,
     "The agent recommends": report.recommendation,
@@ -66,7 +77,7 @@ export function Reasons({ report, record }: { report: Report; record?: TrackReco
       <ul class="reasons">
         {report.triggers.map(({ message, detail }) => (
           <li>
-            <Text of={message} />
+            <WithLinks text={message} related={related} />
             {detail && (
               <AgentWords label="The agent's signal">
                 <Text of={detail} />
@@ -94,8 +105,8 @@ export function Reasons({ report, record }: { report: Report; record?: TrackReco
   );
 }
 
-export function Background({ escalation }: { escalation: Escalation }): JSX.Element {
-  const { report, proposal } = escalation;
+export function Background({ escalation, related }: { escalation: Escalation; related: Related }): JSX.Element {
+  const { agent, report, proposal } = escalation;
   const details = {
     Mandate: escalation.mandate?.id,
     Clause: report.clause,
@@ -114,12 +125,14 @@ export function Background({ escalation }: { escalation: Escalation }): JSX.Elem
         <Section title="In this run">
           {report.recent_actions.length > 0 && (
             <ol class="bare recent">
-              {report.recent_actions.map(({ verb, target, status, at }) => (
+              {report.recent_actions.map(({ id, verb, target, status, at }) => (
                 <li>
                   <span>
-                    <code>
-                      <Text of={verb ?? "question"} />
-                    </code>{" "}
+                    <LinkTo id={escalationIdOf(agent, id)} related={related}>
+                      <code>
+                        <Text of={verb ?? "question"} />
+                      </code>
+                    </LinkTo>{" "}
                     <span class="muted">
                       <Text of={shortened(target ?? "", 120)} />
                     </span>
@@ -143,7 +156,13 @@ export function Background({ escalation }: { escalation: Escalation }): JSX.Elem
             ([name, value]) =>
               value && (
                 <Entry name={name}>
-                  <Text of={value} />
+                  {name === "Follows" ? (
+                    <LinkTo id={escalationIdOf(agent, value)} related={related}>
+                      <Text of={value} />
+                    </LinkTo>
+                  ) : (
+                    <Text of={value} />
+                  )}
                 </Entry>
               ),
           )}

@@ -3,12 +3,25 @@ import { Refusal } from "../../schemas/errors.js";
 import { Label } from "../../schemas/primitives.js";
 import { sourceOf } from "../../schemas/roles.js";
 import { trackRecord } from "../../services/authorization/calibrations/store.js";
+import { settle } from "../../services/authorization/confirmations/settle.js";
 import { Escalations } from "../../services/authorization/escalations/escalations.js";
 import { Grants } from "../../services/authorization/grants/grants.js";
+import { loadRelated } from "../../services/authorization/lists/related.js";
 import type { PageRequest, PageResponse, Pages } from "../server/pages.js";
-import { NARROWED_MEANWHILE, NO_ACTION, narrowedAction, voteIn } from "./forms.js";
+import {
+  isRepeat,
+  NARROWED_MEANWHILE,
+  NO_ACTION,
+  narrowedAction,
+  narrowingEntries,
+  refuseUnsentAnswer,
+  voteIn,
+} from "./forms.js";
 import { narrowPage, previewPage } from "./narrow.js";
 import { type EscalationView, escalationPage } from "./view.js";
+
+/** Proxies commonly refuse a request line of more than 8 KiB. */
+const MAX_QUERY_LENGTH = 6000;
 
 type Handler = (view: EscalationView, request: PageRequest) => Promise<PageResponse>;
 
@@ -23,9 +36,13 @@ export function serveEscalation(context: ServiceContext, pages: Pages): void {
       if (!id) return new Refusal("not_found", "There is no such escalation.");
       const escalation = await escalations.read(id, request.session);
       if (escalation instanceof Refusal) return escalation;
-      const record = await trackRecord(context.db, escalation);
+      const { session: viewer, form: sent } = request;
+      const [record, related] = await Promise.all([
+        trackRecord(context.db, escalation),
+        loadRelated(context.db, escalation, viewer),
+      ]);
       const [policy, now] = [context.policy(), context.clock.now()];
-      return handler({ escalation, viewer: request.session, policy, now, record, sent: request.form }, request);
+      return handler({ escalation, viewer, policy, now, record, related, sent }, request);
     };
 
   /** Reads it again, since what refused the form may also have changed the escalation. */
@@ -33,24 +50,49 @@ export function serveEscalation(context: ServiceContext, pages: Pages): void {
     withEscalation(async (view) => escalationPage({ ...view, refusal }))(request);
 
   const narrowing =
-    (preview: boolean): Handler =>
+    (step: "narrow" | "preview"): Handler =>
     async (view, request) => {
-      const { status, action, digest } = view.escalation;
+      const { id, status, action, digest } = view.escalation;
+      const posted = request.reply.request.method === "POST";
+      const sent = posted ? view.sent : request.query;
+      if (!posted && (status !== "pending" || sent.get("digest") !== digest)) return { redirect: `/escalations/${id}` };
       if (status !== "pending") return refused(request, new Refusal("already_decided", "It has already ended."));
       if (!action) return refused(request, NO_ACTION);
-      if (view.sent.get("digest") !== digest) return refused(request, NARROWED_MEANWHILE);
-      if (!preview) return narrowPage(view, action);
-      const narrowed = narrowedAction(view.escalation, view.sent);
+      if (sent.get("digest") !== digest) return refused(request, NARROWED_MEANWHILE);
+      const unsent = refuseUnsentAnswer(sent, view.escalation);
+      if (unsent) return refused(request, unsent);
+      // Neither step changes anything. Each gets an address, so that a browser can go back to it.
+      const query = new URLSearchParams(narrowingEntries(sent)).toString();
+      if (posted && query.length <= MAX_QUERY_LENGTH) return { redirect: `/escalations/${id}/${step}?${query}` };
+      if (step === "narrow") return narrowPage({ ...view, sent }, action);
+      const narrowed = narrowedAction(view.escalation, sent);
       return narrowed instanceof Refusal
-        ? narrowPage({ ...view, refusal: narrowed }, action)
-        : previewPage(view, action, narrowed);
+        ? narrowPage({ ...view, sent, refusal: narrowed }, action)
+        : previewPage({ ...view, sent }, action, narrowed);
     };
 
   const vote: Handler = async ({ escalation, viewer, sent }, request) => {
+    const voted = { redirect: `/escalations/${escalation.id}?voted` };
+    if (escalation.status !== "pending" && isRepeat(sent, escalation, viewer.name)) return voted;
     const cast = voteIn(sent, escalation);
-    if (cast instanceof Refusal) return refused(request, cast);
-    const result = await escalations.vote(escalation.id, { reviewer: viewer.name, via: sourceOf(viewer), vote: cast });
-    return result instanceof Refusal ? refused(request, result) : { redirect: `/escalations/${escalation.id}?voted` };
+    const result =
+      cast instanceof Refusal
+        ? cast
+        : await escalations.vote(escalation.id, { reviewer: viewer.name, via: sourceOf(viewer), vote: cast });
+    if (!(result instanceof Refusal)) return voted;
+    // The two requests of a double click can overlap, so the first may have counted only since the read above.
+    return withEscalation(async (view) =>
+      isRepeat(sent, view.escalation, viewer.name) ? voted : escalationPage({ ...view, refusal: result }),
+    )(request);
+  };
+
+  const settleOutcome: Handler = async ({ escalation, viewer, sent }, request) => {
+    const result = sent.get("result");
+    const refusal =
+      result === "succeeded" || result === "failed"
+        ? await settle(context, escalation, result, viewer)
+        : new Refusal("invalid_request", "Say whether it took effect.");
+    return refusal ? refused(request, refusal) : { redirect: `/escalations/${escalation.id}` };
   };
 
   const revoke: Handler = async ({ escalation: { id, grant }, viewer }, request) => {
@@ -62,8 +104,11 @@ export function serveEscalation(context: ServiceContext, pages: Pages): void {
     "GET /escalations/:id",
     withEscalation(async (view, { query }) => escalationPage({ ...view, justVoted: query.has("voted") })),
   );
-  pages.serve("POST /escalations/:id/narrow", withEscalation(narrowing(false)), ["reviewer"]);
-  pages.serve("POST /escalations/:id/preview", withEscalation(narrowing(true)), ["reviewer"]);
+  for (const step of ["narrow", "preview"] as const) {
+    pages.serve(`GET /escalations/:id/${step}`, withEscalation(narrowing(step)), ["reviewer"]);
+    pages.serve(`POST /escalations/:id/${step}`, withEscalation(narrowing(step)), ["reviewer"]);
+  }
+  pages.serve("POST /escalations/:id/settle", withEscalation(settleOutcome), ["reviewer", "operator"]);
   pages.serve("POST /escalations/:id/vote", withEscalation(vote), ["reviewer"]);
   pages.serve("POST /escalations/:id/revoke", withEscalation(revoke), ["reviewer", "operator"]);
   // A phone that restores a tab asks for a form's address without the form.

@@ -5,18 +5,21 @@ import type { Escalation } from "../../schemas/escalation.js";
 import { derivedId } from "../../schemas/ids.js";
 import type { Identity } from "../../schemas/roles.js";
 import type { TrackRecord } from "../../services/authorization/calibrations/store.js";
+import type { Related } from "../../services/authorization/lists/related.js";
 import type { Page } from "../layout/layout.js";
 import { BeforeAndAfter, ExactAction } from "../parts/action.js";
 import { Badge, Notice, Time } from "../parts/basics.js";
 import { permissionsOf } from "../parts/permissions.js";
 import { Section, Text } from "../parts/text.js";
 import { headline, inWords, STATUS_TONES, timeLeft } from "../parts/wording.js";
-import { Decide } from "./decide.js";
+import { Confirmation, findingOf } from "./confirmation.js";
+import { Decide, isLong } from "./decide.js";
+import { EarlierTry } from "./earlier.js";
 import { Claims, VerifiedFacts } from "./evidence.js";
 import { Outcome, Reviews } from "./progress.js";
 import { Background, Question, Reasons } from "./report.js";
 
-export const ASSETS: Page["assets"] = ["escalation/escalation.css", "parts/action.css"];
+export const ASSETS: Page["assets"] = ["escalation/escalation.css", "parts/action.css", "escalation/draft.js"];
 
 export interface EscalationView {
   escalation: Escalation;
@@ -24,6 +27,7 @@ export interface EscalationView {
   policy: Policy;
   now: Date;
   record?: TrackRecord;
+  related: Related;
   /** These hold the form that was posted, and the reason if it was refused. */
   sent: URLSearchParams;
   refusal?: Refusal;
@@ -50,9 +54,10 @@ function Recorded({ escalation: { votes }, viewer }: EscalationView): JSX.Elemen
   );
 }
 
-function Heading({ escalation, viewer, now }: EscalationView): JSX.Element {
+function Heading({ escalation, viewer, now, related }: EscalationView): JSX.Element {
   const { status, agent, raised_at, expires_at } = escalation;
   const left = timeLeft(expires_at, now);
+  const ending = escalation.confirms ? findingOf(related) : { tone: STATUS_TONES[status], label: inWords(status) };
   return (
     <div id="heading" data-live class="stack tight">
       <div class="row">
@@ -67,7 +72,7 @@ function Heading({ escalation, viewer, now }: EscalationView): JSX.Element {
         {status === "pending" ? (
           <Badge tone={left.tone === "plain" ? "info" : left.tone}>{left.label}</Badge>
         ) : (
-          <Badge tone={STATUS_TONES[status]}>{inWords(status)}</Badge>
+          <Badge tone={ending.tone}>{ending.label}</Badge>
         )}
         <span>
           <strong>{agent}</strong> · <Time at={raised_at} />
@@ -108,45 +113,63 @@ function ProposedAction({ escalation: { action, report, status, grant }, policy 
 }
 
 export function escalationPage(view: EscalationView): Page {
-  const { escalation, viewer, now, sent, refusal } = view;
-  const { status, digest, report, reviews, votes, grant, expires_at } = escalation;
+  const { escalation, viewer, now, sent, refusal, related } = view;
+  const { id, status, digest, report, reviews, votes, grant, confirms, expires_at } = escalation;
   const permissions = permissionsOf(escalation, viewer);
   const pending = status === "pending";
+  // The gate's question says that nobody knows the outcome, which stops being true.
+  const settled = confirms && !pending && (related.grant?.outcome?.result ?? "unknown") !== "unknown";
   const body = (
-    <div class="stack" data-subject={pending ? derivedId(digest, JSON.stringify(permissions)) : undefined}>
+    <div class="stack" data-subject={pending ? digest : undefined}>
       <Refused refusal={refusal} />
       <Heading {...view} />
       {view.justVoted && pending && <Recorded {...view} />}
       <div class={pending ? "review" : "review ended"}>
         <div class="stack subject">
+          <EarlierTry escalation={escalation} related={related} />
           <ProposedAction {...view} />
           <UnconfirmedAction {...view} />
-          <Question escalation={escalation} />
-          <Reasons report={report} record={view.record} />
+          {!settled && <Question escalation={escalation} />}
+          {!settled && <Reasons report={report} record={view.record} related={related} />}
           {report.facts && <VerifiedFacts facts={report.facts} />}
           <Claims claims={report.claims} />
+          {permissions.mayVote && isLong(escalation) && (
+            <a class="button jump following" href="#decide">
+              Go to the decision ↓
+            </a>
+          )}
         </div>
         <div id="decide" class="stack decision">
           {permissions.mayVote && <Decide escalation={escalation} sent={sent} permissions={permissions} />}
           <div id="progress" data-live class="stack">
-            <Outcome escalation={escalation} viewer={viewer} />
+            {confirms ? <Confirmation {...view} /> : <Outcome {...view} />}
             <Reviews escalation={escalation} />
           </div>
         </div>
         <div class="stack background">
-          <Background escalation={escalation} />
+          <Background escalation={escalation} related={related} />
         </div>
       </div>
     </div>
   );
-  const changing = pending || (grant && grant.status !== "revoked" && grant.status !== "lapsed");
-  const state = JSON.stringify([status, digest, reviews, votes, grant, pending && timeLeft(expires_at, now)]);
+  const changing = pending || confirms || (grant && grant.status !== "revoked" && grant.status !== "lapsed");
+  const state = JSON.stringify([
+    status,
+    digest,
+    reviews,
+    votes,
+    grant,
+    related.linked,
+    related.grant?.outcome,
+    pending && timeLeft(expires_at, now),
+  ]);
   return {
     title: headline(escalation),
     section: pending ? "Inbox" : "History",
     assets: ASSETS,
     status: refusal && ERROR_STATUS[refusal.code],
-    version: changing && !refusal ? derivedId(state) : undefined,
+    version: changing ? derivedId(state) : undefined,
+    address: refusal && `/escalations/${id}`,
     body,
   };
 }

@@ -28,6 +28,8 @@ export interface Page {
   status?: number;
   /** Makes the page live: when this changes, the script replaces each element that has `data-live` and an id. */
   version?: string;
+  /** A page that answers a form names its own address here, so that reloading it doesn't send the form again. */
+  address?: string;
   body: ComponentChildren;
 }
 
@@ -71,7 +73,7 @@ export function Layout({ page, session, urlOf }: { page: Page; session?: Session
           ),
         )}
       </head>
-      <body data-version={page.version}>
+      <body data-version={page.version} data-address={page.address}>
         <header class="top">
           <a class="skip" href="#main">
             Skip to the content

@@ -22,7 +22,7 @@ function replaceRegions(fresh) {
   const focused = document.activeElement.closest("[data-live] a")?.getAttribute("href");
   for (const region of document.querySelectorAll("[data-live]")) {
     const replacement = fresh.getElementById(region.id);
-    if (replacement) region.replaceWith(replacement);
+    if (replacement && !replacement.isEqualNode(region)) region.replaceWith(replacement);
   }
   if (focused) document.querySelector(`[data-live] a[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   document.title = fresh.title;
@@ -49,7 +49,8 @@ async function refresh() {
   // What a person is deciding on is never swapped for another thing to decide. It may give way to its ending.
   const [shown, current] = [document, fresh].map((page) => page.querySelector("[data-subject]")?.dataset.subject);
   if (shown !== current && current !== undefined) {
-    for (const button of document.querySelectorAll("main button")) button.disabled = true;
+    // A rejection holds for the narrower action too.
+    for (const button of document.querySelectorAll("main button:not([value=reject])")) button.disabled = true;
     announce("This has changed since you opened it.");
     return false;
   }
@@ -68,4 +69,5 @@ async function poll() {
 }
 
 showLocalTimes(document);
+if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
 if (document.body.dataset.version) setTimeout(poll, POLL_MS);

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { JSX } from "preact";
 import type { Policy } from "../../policy/compile.js";
+import type { JsonObject } from "../../schemas/primitives.js";
 import type { Action } from "../../schemas/proposal.js";
 import { Text } from "./text.js";
 import { Value, Values } from "./values.js";
@@ -34,40 +35,57 @@ export function ExactAction({ action, policy }: { action: Action; policy: Policy
   );
 }
 
-/** Shows only the arguments that a narrowing changes. */
-export function BeforeAndAfter({ before, after }: { before: Action; after: Action }): JSX.Element | null {
-  if (!("tool" in before && "tool" in after)) return null;
-  const changed = Object.entries(after.arguments).filter(
-    ([name, value]) => !isDeepStrictEqual(before.arguments[name], value),
+/** Shows only the values that differ. */
+export function Changes({
+  title,
+  before,
+  after,
+}: {
+  title: string;
+  before: JsonObject;
+  after: JsonObject;
+}): JSX.Element {
+  const [was, is] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  const changed = [...new Set([...was.keys(), ...is.keys()])].filter(
+    (name) => !isDeepStrictEqual(was.get(name), is.get(name)),
+  );
+  const cell = (Tag: "del" | "ins", value: unknown): JSX.Element => (
+    <td>
+      {value === undefined ? (
+        <span class="muted">none</span>
+      ) : (
+        <Tag>
+          <Value of={value} />
+        </Tag>
+      )}
+    </td>
   );
   return (
     <table class="changes">
       <thead>
         <tr>
-          <th scope="col">Narrowed</th>
+          <th scope="col">{title}</th>
           <th scope="col">Before</th>
           <th scope="col">After</th>
         </tr>
       </thead>
       <tbody>
-        {changed.map(([name, value]) => (
+        {changed.map((name) => (
           <tr>
             <th scope="row">
               <Text of={name} />
             </th>
-            <td>
-              <del>
-                <Value of={before.arguments[name]} />
-              </del>
-            </td>
-            <td>
-              <ins>
-                <Value of={value} />
-              </ins>
-            </td>
+            {cell("del", was.get(name))}
+            {cell("ins", is.get(name))}
           </tr>
         ))}
       </tbody>
     </table>
   );
+}
+
+/** Shows the arguments that a narrowing changes. */
+export function BeforeAndAfter({ before, after }: { before: Action; after: Action }): JSX.Element | null {
+  if (!("tool" in before && "tool" in after)) return null;
+  return <Changes title="Narrowed" before={before.arguments} after={after.arguments} />;
 }

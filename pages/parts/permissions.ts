@@ -12,16 +12,20 @@ export interface ViewerPermissions {
   mayPass: boolean;
 }
 
-export function permissionsOf({ reviews, status }: Escalation, { role, name }: Identity): ViewerPermissions {
+export function permissionsOf({ reviews, status, votes }: Escalation, { role, name }: Identity): ViewerPermissions {
   const theirs =
     role === "reviewer" && status === "pending" ? reviews.filter(({ reviewers }) => reviewers.includes(name)) : [];
-  const open = theirs.filter(({ approvers, quorum }) => approvers.length < quorum && !approvers.includes(name));
+  const unmet = theirs.filter(({ approvers, quorum }) => approvers.length < quorum);
+  const open = unmet.filter(({ approvers }) => !approvers.includes(name));
+  const passed = votes.flatMap((vote) => (vote.reviewer === name && vote.disposition === "pass" ? vote.reviews : []));
   return {
     mayVote: theirs.length > 0,
     actsForViewer: theirs.length > 0 && theirs.every(({ may_not_approve }) => may_not_approve.includes(name)),
     mayApprove: open.some(({ may_not_approve }) => !may_not_approve.includes(name)),
     hasApproved: theirs.some(({ approvers }) => approvers.includes(name)),
-    mayPass: open.some(({ tiers, tiers_left }) => tiers_left > 0 && tiers.at(-1)?.reviewers.includes(name)),
+    mayPass: unmet.some(
+      ({ id, tiers, tiers_left }) => tiers_left > 0 && !passed.includes(id) && tiers.at(-1)?.reviewers.includes(name),
+    ),
   };
 }
 

@@ -62,3 +62,8 @@ export function timeLeft(until: string, now: Date): { label: string; tone: Tone 
     tone: "plain",
   };
 }
+
+/** People go by their name alone. Any other ROLE:NAME keeps its role, so that an agent can't pass for a person. */
+export function nameIn(source: string): string {
+  return source.replace(/^reviewer:/, "").replace(":", " ");
+}

@@ -28,6 +28,12 @@ const ENDINGS: Record<Ending, string> = {
   withdrawn: "Withdrawn",
 };
 
+/** The question of whether an action took effect can end with no answer, which must not read as "nothing ran". */
+const UNANSWERED: Partial<Record<Ending, string>> = {
+  expired: "Not answered, so it may have taken effect",
+  withdrawn: "Settled, since its outcome was reported",
+};
+
 export function line(text: string, max: number): string {
   return shortened(visibleLine(text.slice(0, max + 1)), max);
 }
@@ -137,6 +143,7 @@ export function voteSummaryOf(view: EscalationView): string[] {
 
 export function endingOf({ ending, escalation }: EscalationView): string | undefined {
   if (!ending) return undefined;
+  if (escalation.confirms && UNANSWERED[ending.status]) return UNANSWERED[ending.status];
   const { by, option } = ending.decision;
   const label = escalation.report.options.find(({ id }) => id === option)?.label ?? option;
   return `${ENDINGS[ending.status]}${by.length > 0 ? ` by ${line(by.join(", "), 200)}` : ""}${label ? `: ${line(label, 100)}` : ""}`;

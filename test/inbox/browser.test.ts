@@ -6,6 +6,8 @@ import {
   launchBrowser,
   openPage,
   PHONE,
+  press,
+  sees,
   sidewaysOverflow,
   signedInPage,
 } from "../support/browser.js";
@@ -35,8 +37,6 @@ describe.skipIf(!available("chromium") || !available("mailpit"))("in Chromium", 
     await expect.poll(find).toBeDefined();
     return find();
   }
-  const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-  const sees = (page, text) => expect.poll(() => page.locator("main").innerText()).toMatch(text);
 
   it("takes a payment from a mail to a narrowed grant, with two reviewers", async () => {
     const state = await escalate(bus, payment(5000, "first-payee"));

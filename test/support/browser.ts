@@ -1,5 +1,6 @@
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { expect } from "vitest";
 import { chromiumPath } from "./servers/index.js";
 
 export const PHONE = { width: 390, height: 844 };
@@ -24,6 +25,21 @@ export async function openPage(browser, options = {}) {
     (message) => /Content Security Policy/i.test(message.text()) && page.problems.push(message.text()),
   );
   return page;
+}
+
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+
+export const sees = (page, text) => expect.poll(() => page.locator("main").innerText()).toMatch(text);
+
+/** If TEST_SCREENSHOTS names a folder, this saves the page there as a desktop and a phone show it. */
+export async function screenshot(page, name) {
+  if (!process.env.TEST_SCREENSHOTS) return;
+  const before = page.viewportSize();
+  for (const [device, size] of Object.entries({ desktop: DESKTOP, phone: PHONE })) {
+    await page.setViewportSize(size);
+    await page.screenshot({ path: `${process.env.TEST_SCREENSHOTS}/${name}-${device}.png`, fullPage: true });
+  }
+  await page.setViewportSize(before);
 }
 
 /** Follows a sign-in link, and presses its button. */

@@ -46,8 +46,10 @@ function refuseVoter(state: EscalationState, { reviewer, via }: VoteRequest, pol
   return new Refusal("not_a_reviewer", "This escalation has not been routed to you, so your vote changes nothing.");
 }
 
-function refuseLate({ status, decision }: EscalationState): Refusal | undefined {
+function refuseLate({ status, decision, raised }: EscalationState): Refusal | undefined {
   if (status === "pending") return undefined;
+  if (status === "expired" && raised.confirms)
+    return new Refusal("expired", "This question has expired, and the action may have run. Settle it on its page.");
   if (status === "expired")
     return new Refusal("expired", "This escalation has expired. Nothing ran, and the agent has been told.");
   const by = decision?.by.length ? ` by ${decision.by.join(", ")}` : "";

@@ -7,6 +7,8 @@ export interface GrantRecord extends GrantUse {
   /** These name the key that redeemed it, and the execution that it was redeemed for. */
   keyId?: string;
   attempt?: string;
+  /** Who reported the outcome, as ROLE:NAME. A record from an earlier release lacks it. */
+  outcomeBy?: string;
   /** With no outcome by then, the outcome is unknown. */
   confirmBy?: string;
   traceparent?: string;

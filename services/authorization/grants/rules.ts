@@ -98,7 +98,7 @@ export function reportOutcome(stored: GrantRecord, outcome: OutcomeBody, by: str
   // The gate acts only on an unknown outcome, and on the one that settles it.
   const deferPublish = !earlier && outcome.result !== "unknown";
   return {
-    grant: { ...stored, outcome: { ...outcome, at: now.toISOString() } },
+    grant: { ...stored, outcome: { ...outcome, at: now.toISOString() }, outcomeBy: by },
     events: [{ ...cause, name: "outcome-reported", id: `${cause.id}:${outcome.result}`, deferPublish, data }],
   };
 }

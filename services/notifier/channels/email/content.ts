@@ -32,6 +32,7 @@ export interface MailContent {
   footer: string;
 }
 
+const SEE_WHAT_IS_KNOWN = "Its page says what is known. If that is still open, you can settle it there.";
 const PERSONAL_LINK = "The link signs you in, so don't forward this message.";
 
 function quoted(parts: words.LabelledText[]): words.LabelledText[] {
@@ -59,7 +60,7 @@ function pendingMail(reviewer: string, { kind, endsAt }: Notice, view: Escalatio
   const { escalation, routing } = view;
   const action = actionIn(view, escalation.confirms ? "The action" : "What would run");
   const { show, decide } = commandsFor(escalation, routing, "", reviewer);
-  const deadline = `If nobody decides by ${words.timeInUtc(routing.expiresAt)}, it expires and nothing is granted.`;
+  const deadline = `If nobody decides by ${words.timeInUtc(routing.expiresAt)}, ${escalation.confirms ? "the action stays held" : "it expires and nothing is granted"}.`;
   const handOver = endsAt && endsAt !== routing.expiresAt && `At ${words.timeInUtc(endsAt)} others will be asked too.`;
   const ownerWarning =
     action && !mayApprove(routing, reviewer) && "The agent acts for you, so you can reject this but not approve it.";
@@ -92,13 +93,12 @@ function pendingMail(reviewer: string, { kind, endsAt }: Notice, view: Escalatio
 function closingMail(view: EscalationView, lapsed: boolean): MailContent {
   const status = view.ending?.status;
   const granted = status === "approved" || status === "narrowed";
+  const decided = `${granted ? "The agent may run this once." : "Nothing was granted."} No more is needed from you.`;
   return {
     ...about(view),
     tone: lapsed || status === "rejected" ? "bad" : granted ? "good" : "neutral",
     status: lapsed ? "Nothing ran" : (words.endingOf(view) ?? ""),
-    lead: lapsed
-      ? words.NOTHING_RAN
-      : `${granted ? "The agent may run this once." : "Nothing was granted."} No more is needed from you.`,
+    lead: lapsed ? words.NOTHING_RAN : view.escalation.confirms ? SEE_WHAT_IS_KNOWN : decided,
     details: words.detailsOf(view),
     button: { label: "See the record", url: view.escalation.url },
     action: granted || lapsed ? actionIn(view, "What was approved") : undefined,

@@ -1,10 +1,11 @@
 import type { App, BlockButtonAction, types, ViewOutput, ViewResponseAction, ViewSubmitAction } from "@slack/bolt";
+import { mistypedAmount } from "../../../../policy/narrowed-amounts.js";
 import { applyNarrowing } from "../../../../policy/narrowing-form.js";
 import type { People } from "../../../../policy/people.js";
 import type { Vote } from "../../../../schemas/vote.js";
 import { isOpen, isRoutedTo } from "../../progress.js";
 import { readViews } from "../../store.js";
-import { actionNow, digestNow, type EscalationView } from "../../view.js";
+import { actionNow, digestNow, type EscalationView, operationNow } from "../../view.js";
 import { MASKED } from "../../wording.js";
 import type { NotifierContext } from "../channel.js";
 import { allChoices, Shown } from "./choices.js";
@@ -60,9 +61,9 @@ function readNarrowForm(
   if (view.masked) return { response_action: "update", view: plainModal(MASKED) };
   const values = fieldsOf(view).map(({ name }, index) => [name, entered(form, FIELD.narrowing(index)) ?? []]);
   const action = applyNarrowing(view.escalation.report.narrowable, before, Object.fromEntries(values));
-  return typeof action === "string"
-    ? fieldError(FIELD.narrowing(0), action)
-    : { disposition: "narrow", action, comment };
+  if (typeof action === "string") return fieldError(FIELD.narrowing(0), action);
+  const slip = mistypedAmount(before, action, operationNow(view));
+  return slip ? fieldError(FIELD.narrowing(0), slip) : { disposition: "narrow", action, comment };
 }
 
 /**
