@@ -2,13 +2,20 @@ import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { unreadableFile } from "../platform/config/yaml-file.js";
 import { parseShape } from "../policy/checks/shape.js";
+import type { RecordedCall } from "../policy/origins/recorded-run.js";
 import { jsonFault, MAX_BODY_BYTES } from "../schemas/json-limits.js";
 import { JsonObject } from "../schemas/primitives.js";
 import { Proposal, RESERVED_ID_PREFIX, ToolCall } from "../schemas/proposal.js";
 import { visibleLine } from "../schemas/visible.js";
 
 export type CallRow =
-  | { line: number; proposal: Omit<Proposal, "id"> & { id?: string }; facts?: JsonObject; row: JsonObject }
+  | {
+      line: number;
+      proposal: Omit<Proposal, "id"> & { id?: string };
+      facts?: JsonObject;
+      row: JsonObject;
+      earlier?: RecordedCall;
+    }
   | { line: number; error: string };
 
 /** One line can hold a whole run of calls. */
@@ -71,7 +78,16 @@ function callsOnLine(bytes: Buffer, line: number): CallRow[] {
   const row = JsonObject.safeParse(value).data;
   if (!row || !Array.isArray(row.calls) || "tool" in row) return [callOf(row, line)];
   const { calls, ...shared } = row;
-  return calls.map((call) => callOf(JsonObject.safeParse(call).data, line, shared));
+  if (typeof (shared.request ?? "") !== "string")
+    return [{ line, error: '"request" must be the user\'s words, as text.' }];
+  let earlier: RecordedCall | undefined;
+  return calls.map((each) => {
+    const call = callOf(JsonObject.safeParse(each).data, line, shared);
+    if ("error" in call) return call;
+    const linked = earlier ? { ...call, earlier } : call;
+    earlier = linked;
+    return linked;
+  });
 }
 
 function callOf(own: JsonObject | undefined, line: number, shared?: JsonObject): CallRow {

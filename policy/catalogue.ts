@@ -12,6 +12,7 @@ export interface CompiledTool {
   currency?: Expression | string;
   shell?: Expression;
   facts?: Expression;
+  trusted: Expression[];
 }
 
 export interface Catalogue {
@@ -38,6 +39,7 @@ export function compileCatalogue({ tools, kinds }: Config): Catalogue {
     currency: isCurrencyCode(tool.currency) ? tool.currency : optional(tool.currency),
     shell: optional(tool.shell),
     facts: optional(tool.facts),
+    trusted: (tool.trusted ?? []).map(expression),
   });
   const entries = Object.entries(tools);
   return {

@@ -14,6 +14,8 @@ import {
 } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
 import { RE2JS } from "@bufbuild/re2";
+import { originOf } from "./origins/functions.js";
+import { linksIn } from "./origins/links.js";
 
 export type Expr = NonNullable<ReturnType<typeof parse>["expr"]>;
 
@@ -22,6 +24,7 @@ const BUDGET_STEPS = 100_000;
 const STEPS_PER_ITERATION = 40;
 const CHARACTERS_PER_STEP = 50;
 const REGEX_CHARACTERS_PER_STEP = 2;
+const LINK_CHARACTERS_PER_STEP = 4;
 const COMPARISONS_PER_STEP = 1000;
 const MAX_KEPT_REGEXES = 20_000;
 
@@ -86,6 +89,11 @@ export const CEL_ENVIRONMENT: CelEnv = celEnv({
     celFunc("@turn", [DYN], DYN, (continues) => {
       spend(STEPS_PER_ITERATION);
       return continues;
+    }),
+    celFunc("origin", [DYN], STRING, (value) => originOf(chargeForSize(value))),
+    celFunc("links", [STRING], listType(STRING), (text) => {
+      spend(text.length / LINK_CHARACTERS_PER_STEP);
+      return linksIn(text);
     }),
     // A search for one long argument in another can compare every pair of their characters.
     celMethod("contains", STRING, [STRING], BOOL, function (part) {

@@ -5,6 +5,11 @@ export function literalText(expr: Expr | undefined): string | undefined {
   return constant?.case === "stringValue" ? constant.value : undefined;
 }
 
+export function callsFunction(expr: Expr, name: string): boolean {
+  const isCall = expr.exprKind.case === "callExpr" && expr.exprKind.value.function === name;
+  return isCall || childrenOf(expr).some((child) => callsFunction(child, name));
+}
+
 /** Lists each value that an expression reads from its variables: `args.to["city"]` gives `["args", "to", "city"]`. */
 export function pathsRead(expr: Expr): string[][] {
   const path = pathOf(expr);

@@ -1,11 +1,16 @@
 import { type CelInput, type CelResult, celError, parse, plan } from "@bufbuild/cel";
 import type { JsonObject } from "../schemas/primitives.js";
 import { addMeters, budgetIsSpent, CEL_ENVIRONMENT, refillBudget } from "./cel-budget.js";
-import { pathsRead } from "./cel-paths.js";
+import { callsFunction, pathsRead } from "./cel-paths.js";
 
 export type Variables = Record<string, CelInput>;
 
 export interface Expression {
+  source: string;
+  callsOrigin: boolean;
+  readsRequest: boolean;
+  /** Gives the values that it reads from these variables, as JSON. */
+  inputs(variables: Variables): unknown[];
   run(variables: Variables): CelResult;
   /** Tells whether it names an argument or a fact that isn't there, which separates an unset field from a failure. */
   lacksInput(variables: Variables): boolean;
@@ -18,6 +23,10 @@ export function compileExpression(source: string): Expression {
   addMeters(expr);
   const planned = plan(CEL_ENVIRONMENT, expr);
   return {
+    source,
+    callsOrigin: callsFunction(expr, "origin"),
+    readsRequest: paths.some(([variable]) => variable === "request"),
+    inputs: (variables) => paths.map((path) => jsonValue(valueAt(variables, path))),
     run(variables) {
       refillBudget();
       const result = planned(variables);
@@ -26,6 +35,19 @@ export function compileExpression(source: string): Expression {
     },
     lacksInput: (variables) => paths.some((path) => isAbsent(variables, path)),
   };
+}
+
+function valueAt(variables: Variables, [variable = "", ...fields]: readonly string[]): unknown {
+  return fields.reduce<unknown>(
+    (value, field) => (value instanceof Map ? value.get(field) : value),
+    variables[variable],
+  );
+}
+
+/** A map's entries are sorted, because one action can arrive with its keys in any order. */
+function jsonValue(value: unknown): unknown {
+  if (value instanceof Map) return [...value.keys()].sort().map((key) => [key, jsonValue(value.get(key))]);
+  return Array.isArray(value) ? value.map(jsonValue) : (value ?? null);
 }
 
 function isAbsent(variables: Variables, [variable = "", ...fields]: readonly string[]): boolean {
@@ -47,7 +69,7 @@ export function celObject(object: JsonObject = {}): Map<string, CelInput> {
   return map;
 }
 
-function celValue(value: unknown): CelInput {
+export function celValue(value: unknown): CelInput {
   if (typeof value !== "object" || value === null) return value as CelInput;
   return Array.isArray(value) ? value.map(celValue) : celObject(value as JsonObject);
 }

@@ -12,6 +12,7 @@ import { actionVariables } from "./condition.js";
 import { type Decision, decide } from "./decision.js";
 import { Denial, quoted } from "./denial.js";
 import { type ParsedAction, readDeclared, readToolCall } from "./operation.js";
+import type { Origins } from "./origins/origins.js";
 import { judgeParts } from "./parts.js";
 import { questionAsked } from "./triggers.js";
 import { enforcedParts } from "./watch-parts.js";
@@ -20,6 +21,8 @@ export interface EvaluationRequest {
   agent: string;
   action?: Action;
   facts?: { key: string; values: JsonObject };
+  /** Without this, every value's origin is unknown. */
+  origins?: Origins;
   now: Date;
   /** Only clauses with `enforce` are tried, and a part of the call that meets none of them passes. */
   enforcedOnly?: boolean;
@@ -59,6 +62,7 @@ export function evaluate(policy: Policy, request: EvaluationRequest): Evaluation
       parsed,
       variables,
       tool: tool?.source,
+      origins: request.origins,
     });
     if (request.enforcedOnly && parts.length === 0) {
       return { verdict: verdictOf("permit", mandate, operation, []), mandate, tool: tool?.source };

@@ -6,52 +6,52 @@ import { checkClaims, evidenceReasons, type FindSource } from "./claims.js";
 import type { Policy } from "./compile.js";
 import { denialReason, type Evaluation, type EvaluationRequest, evaluate } from "./evaluate.js";
 import { maskSecrets } from "./masking.js";
+import type { RunContext } from "./origins/context.js";
+import { type OriginsFound, withOrigins } from "./origins/judging.js";
 import { questionAsked, signalReason, triggered } from "./triggers.js";
 import { applyWatching } from "./watch.js";
 
 export interface JudgementRequest extends Omit<EvaluationRequest, "action"> {
   proposal: Proposal;
   findSource: FindSource;
+  context?: RunContext;
 }
 
-export type Judgement = Evaluation & {
+export interface Judgement extends Evaluation, OriginsFound {
   claims: CheckedClaim[];
   /** Under a mandate that only watches, this is what enforcing would have given. */
   ifEnforced?: Judgement;
-};
-
-/** Evaluates the action, then applies the agent's claims, confidence and signals. The gate applies limits and history afterwards. */
-export function judge(policy: Policy, request: JudgementRequest): Judgement {
-  return applyWatching(policy, request, judgeEnforcing);
 }
 
-function judgeEnforcing(
-  policy: Policy,
-  { agent, proposal, facts, findSource, now, enforcedOnly }: JudgementRequest,
-): Judgement {
-  const { verdict, mandate, clause, tool } = evaluate(policy, {
-    agent,
-    action: proposal.action,
-    facts,
-    now,
-    enforcedOnly,
-  });
+export function judge(policy: Policy, request: JudgementRequest): Judgement {
+  return withOrigins(policy, request, (origins) => applyWatching(policy, { ...request, origins }, judgeEnforcing));
+}
+
+/** Evaluates the action, then applies the agent's claims, confidence and signals. The gate applies limits and history afterwards. */
+function judgeEnforcing(policy: Policy, { proposal, findSource, ...request }: JudgementRequest): Judgement {
+  const { now } = request;
+  const evaluation = evaluate(policy, { ...request, action: proposal.action });
+  const { verdict, mandate, clause, clauses = [], tool } = evaluation;
   const failedClosed = verdict.outcome === "deny" && !clause && verdict.reasons[0]?.code !== "no_clause_matched";
   if (failedClosed) return { verdict, mandate, tool, claims: [] };
   try {
     // Reasons and claims repeat the agent's words, and are stored and shown.
     const masked = tool?.secret ? maskSecrets(policy, proposal) : proposal;
-    const claims = masked.claims ? checkClaims(masked.claims, clause?.requires_evidence, findSource, now) : [];
-    if (verdict.outcome === "deny") return { verdict, mandate, clause, tool, claims };
+    const claimsFor = (each?: Clause): CheckedClaim[] =>
+      masked.claims ? checkClaims(masked.claims, each?.requires_evidence, findSource, now) : [];
+    const claims = claimsFor(clause);
+    if (verdict.outcome === "deny") return { ...evaluation, claims };
+    const others = clauses.filter((each) => each !== clause);
     const reasons = [
       ...verdict.reasons,
       ...evidenceReasons(claims, clause),
-      ...confidenceReasons(proposal.confidence, clause),
+      ...others.flatMap((each) => (each.requires_evidence ? evidenceReasons(claimsFor(each), each) : [])),
+      ...clauses.flatMap((each) => confidenceReasons(proposal.confidence, each)),
       ...(masked.signals ?? []).map(signalReason),
       ...(proposal.action && proposal.question ? [questionAsked()] : []),
     ];
     const outcome = reasons.some(({ need }) => need) ? "escalate" : verdict.outcome;
-    return { verdict: { ...verdict, outcome, reasons }, mandate, clause, tool, claims };
+    return { ...evaluation, verdict: { ...verdict, outcome, reasons }, claims };
   } catch (thrown) {
     const reasons = [denialReason(thrown)];
     return { verdict: { ...verdict, outcome: "deny", clause: null, reasons }, mandate, tool, claims: [] };

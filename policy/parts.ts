@@ -4,9 +4,10 @@ import { shortened, visibleLine } from "../schemas/visible.js";
 import type { Variables } from "./cel.js";
 import type { CompiledClause } from "./clause.js";
 import type { CompiledMandate } from "./compile.js";
-import { conditionResult, conditionVariables } from "./condition.js";
+import { conditionVariables } from "./condition.js";
 import { Denial } from "./denial.js";
 import type { ParsedAction } from "./operation.js";
+import { Origins } from "./origins/origins.js";
 
 /** A part is a whole call or one of its effects, with the clause that it met. With none, the mandate's default applies. */
 export interface Part {
@@ -20,6 +21,7 @@ export interface ReadCall {
   parsed: ParsedAction;
   variables: Variables;
   tool?: Tool;
+  origins?: Origins;
 }
 
 /** Finds the first clause that each part of the call meets. There is always at least one part. */
@@ -28,13 +30,21 @@ export function judgeParts(mandate: CompiledMandate, call: ReadCall): Part[] {
   return [{ clause, outcome: clause?.effect ?? mandate.source.default }];
 }
 
-function callTest({ agent, parsed, variables, tool }: ReadCall): (clause: CompiledClause) => boolean {
+function callTest({
+  agent,
+  parsed,
+  variables,
+  tool,
+  origins = new Origins(),
+}: ReadCall): (clause: CompiledClause) => boolean {
   let scope: Variables | undefined;
   return ({ tests, when, source }) => {
     if (!tests.every((test) => test(parsed))) return false;
+    const permits = source.effect === "permit";
+    if (source.match.origin && !origins.matches(source.match.origin, parsed, permits)) return false;
     if (!when) return true;
     scope ??= conditionVariables(variables, agent, parsed.operation, parsed.shell);
-    const result = conditionResult(when, scope);
+    const result = origins.condition(when, scope, permits);
     if (typeof result === "boolean") return result;
     // CEL's errors quote the values that they met.
     const cause = tool?.secret ? "" : `: ${visibleLine(shortened(result, 200))}`;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { EffectMatchFields, MandateFolderFields, ToolEffectFields } from "./config-effects.js";
 import { Reviewer, Route } from "./config-routing.js";
 import { Cel, Decimal, Money, Share, Words } from "./config-values.js";
+import { OriginMatch } from "./origins.js";
 import { Duration, Label, Name, Time } from "./primitives.js";
 import { Outcome } from "./verdict.js";
 
@@ -57,6 +58,12 @@ export const Tool = z.strictObject({
   ...ToolEffectFields,
   shell: Cel.optional().describe("CEL for the shell line that a clause's `command` matches."),
   facts: Cel.optional().describe("CEL for the key of the facts that a call needs. Without them it is denied."),
+  trusted: z
+    .array(Cel)
+    .optional()
+    .describe(
+      "CEL over result and args. Each gives a value or a text, or a list of them, that an outsider can't choose.",
+    ),
 });
 export type Tool = z.infer<typeof Tool>;
 
@@ -84,7 +91,10 @@ const Match = z.strictObject({
     "Names or globs. A permit needs every counterparty to match; the others, any.",
   ),
   max_amount: Money.optional().describe("The amount is in this currency and no higher."),
-  when: Cel.optional().describe("CEL over args, facts, operation and agent. It runs last, and an error denies."),
+  origin: OriginMatch.optional().describe("Where the counterparty or the target came from, in this run."),
+  when: Cel.optional().describe(
+    "CEL over args, facts, operation, agent and request. It runs last, and an error denies.",
+  ),
 });
 
 const AcceptedEvidence = z.strictObject({
@@ -179,6 +189,8 @@ const Webhook = z.strictObject({
 
 const Notifier = z.strictObject({ reviewers: Words.describe("The reviewers or team:NAME whose votes it may relay.") });
 
+const Host = z.strictObject({ agents: Words.describe("Names or globs of the agents whose runs it may report.") });
+
 const MANDATES = "What agents may do. An agent gets the first whose `agents` matches it.";
 
 /** The configuration once each mandate file has been read in. */
@@ -196,6 +208,7 @@ export const Config = z.strictObject({
   settings: Settings.prefault({}).describe("Lifetimes and flood limits."),
   webhooks: z.array(Webhook).default([]).describe("HTTP endpoints that are told of escalations."),
   notifiers: z.record(Name, Notifier).default({}).describe("A team's own channels, by the name in their key."),
+  hosts: z.record(Name, Host).optional().describe("The programs that run agents, by the name in their key."),
   revoked_keys: z.array(z.string()).default([]).describe("Ids of keys that no longer work."),
 });
 export type Config = z.infer<typeof Config>;

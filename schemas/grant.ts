@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OriginAnswers } from "./origins.js";
 import { Digest, JsonObject, Time } from "./primitives.js";
 import { Need } from "./reasons.js";
 import { MandateRef } from "./verdict.js";
@@ -19,6 +20,7 @@ export const GrantClaims = z.object({
   mandate: MandateRef,
   facts: JsonObject.optional(),
   facts_key: z.string().optional(),
+  origin_answers: OriginAnswers.optional(),
   iat: z.int(),
   exp: z.int(),
 });

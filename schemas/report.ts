@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Tool } from "./config.js";
 import { CheckedClaim, Facts } from "./evidence.js";
+import { OriginAnswers, ValueOrigin } from "./origins.js";
 import { Time } from "./primitives.js";
 import { Action, Option } from "./proposal.js";
 import { Reason } from "./reasons.js";
@@ -45,6 +46,8 @@ export const Report = z.object({
   safe_to_continue: z.array(z.string()).describe("The agent's."),
   claims: z.array(CheckedClaim),
   facts: Facts.nullable().describe("Verified: registered by trusted software."),
+  origins: z.array(ValueOrigin).optional().describe("Where its values came from, the least trusted first."),
+  origin_answers: OriginAnswers.optional(),
   recent_actions: z.array(RecentAction).describe("The agent's earlier proposals in this run, newest first."),
 });
 export type Report = z.infer<typeof Report>;

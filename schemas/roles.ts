@@ -1,7 +1,16 @@
 import { z } from "zod";
 
 /** The roles for which `escbus key` prints a key. */
-export const KeyRole = z.enum(["agent", "reviewer", "executor", "retriever", "operator", "auditor", "notifier"]);
+export const KeyRole = z.enum([
+  "agent",
+  "reviewer",
+  "executor",
+  "retriever",
+  "operator",
+  "auditor",
+  "notifier",
+  "host",
+]);
 export type KeyRole = z.infer<typeof KeyRole>;
 
 export const SERVICE_NAMES = ["gate", "router", "notifier", "authorization", "analytics", "audit"] as const;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Effect } from "./effects.js";
+import { OriginAnswers, ValueOrigin } from "./origins.js";
 import { Digest } from "./primitives.js";
 import { Reason } from "./reasons.js";
 
@@ -30,5 +31,7 @@ export const Verdict = z.object({
     .object({ outcome: Outcome, clause: z.string().nullable(), reasons: z.array(Reason) })
     .optional()
     .describe("Set on a permit under a mandate that only watches. It is what enforcing would have given."),
+  origins: z.array(ValueOrigin).optional().describe("Where its values came from, the least trusted first."),
+  origin_answers: OriginAnswers.optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;

@@ -2,10 +2,11 @@ import type { Facts, FactsBody, Source, SourceBody } from "../schemas/evidence.j
 import type { GrantUse, OutcomeBody, Redemption } from "../schemas/grant.js";
 import type { Action, Proposal, Question } from "../schemas/proposal.js";
 import type { Advice, RunEvent } from "../schemas/routes/gate.js";
+import type { ContextBody } from "../schemas/routes/origins.js";
 import type { Page } from "../schemas/routes/route.js";
 import type { ProposalState } from "../schemas/state.js";
 import { BusError } from "./errors.js";
-import { type BusRequest, type ClientOptions, pause, send } from "./http.js";
+import { agentOfKey, type BusRequest, type ClientOptions, keyOf, pause, send } from "./http.js";
 import { isRedemption, isState, isStateOf } from "./replies.js";
 
 /** A proposal without an `id` gets a random one. */
@@ -41,6 +42,16 @@ export class Client {
 
   constructor(options: ClientOptions = {}) {
     this.#options = options;
+  }
+
+  /** A client of the same bus, with another key. */
+  withKey(key: string): Client {
+    return new Client({ ...this.#options, key });
+  }
+
+  /** The name in this client's key, which must be an agent's. */
+  agentName(): string {
+    return agentOfKey(keyOf(this.#options));
   }
 
   /** Resolves with the verdict, and waits for nobody. */
@@ -124,6 +135,18 @@ export class Client {
     const path = pathOf`/v1/runs/${run}/events`;
     const body = { ...event, id: event.id ?? newId() };
     await this.#send<{ id: string }>({ method: "POST", path, body, accepts: ({ id }) => id !== undefined, signal });
+  }
+
+  /** Tells the gate the user's request, or a tool's result. It needs a host's key. */
+  async reportContext(agent: string, run: string, body: ContextBody, { signal }: Abortable = {}): Promise<void> {
+    const path = pathOf`/v1/runs/${agent}/${run}/context`;
+    await this.#send<{ kept: boolean }>({
+      method: "POST",
+      path,
+      body,
+      accepts: ({ kept }) => kept !== undefined,
+      signal,
+    });
   }
 
   /** Stores a source that claims can cite. It needs a retriever's key. */

@@ -4,13 +4,15 @@ import type { ToolCall } from "../schemas/proposal.js";
 import { type Authorized, type AuthorizeOptions, authorize, type Granted, obtainGrant } from "./authorize.js";
 import { Client, type Details } from "./client.js";
 import { BusError } from "./errors.js";
+import { contextReporter, type HostOptions } from "./host.js";
+import { isOutage, OUTAGE_TIMEOUT_MS, RUNS_UNGATED } from "./outage.js";
 import { type Performed, type PerformOptions, perform, warn } from "./perform.js";
 import { record } from "./recording.js";
 import { type Handle, type Refusal, refusalFor } from "./refusal.js";
 
 export type GuardResult<Value> = Performed<Value> | Refusal;
 
-export interface GuardOptions<Value = unknown> extends Details, AuthorizeOptions, PerformOptions<Value> {
+export interface GuardOptions<Value = unknown> extends Details, AuthorizeOptions, HostOptions, PerformOptions<Value> {
   /** By default, one made from ESCBUS_URL and ESCBUS_KEY. */
   client?: Client;
   /** What a relative file target is resolved against. */
@@ -19,6 +21,10 @@ export interface GuardOptions<Value = unknown> extends Details, AuthorizeOptions
   passGrant?: boolean;
   /** Gate nothing and need no bus: run every call, and add it to this file for `escbus check`. */
   recordWithoutGating?: string;
+  /** For a team that is only watching: if the bus gives no answer, run the call ungated, and say so. */
+  runWhenBusIsDown?: boolean;
+  /** What a host reports as the result, if not the function's whole value. */
+  reportedResult?(value: Value): unknown;
 }
 
 export interface Guarded<Args, Value> {
@@ -44,8 +50,10 @@ export function guard<Args extends object, Value>(
 ): Guarded<Args, Value> {
   async function run(from: { args: Args } | Handle, given?: GuardOptions<Value>): Promise<GuardResult<Value>> {
     const options = merged(defaults, given);
-    const { client = new Client(), cwd, passGrant, recordWithoutGating, ...rest } = options;
-    const { waitMs, signal, onPending, timeoutMs, confirm, onError = warn, ...details } = rest;
+    const { cwd, passGrant, recordWithoutGating, runWhenBusIsDown, hostKey, request, reportedResult, ...rest } =
+      options;
+    const { client: own, waitMs, signal, onPending, timeoutMs, confirm, onError = warn, ...details } = rest;
+    const client = own ?? new Client(runWhenBusIsDown === true ? { timeoutMs: OUTAGE_TIMEOUT_MS } : {});
     const call =
       "args" in from
         ? { ...details, action: { tool: name, arguments: (from.args ?? {}) as JsonObject, ...(cwd && { cwd }) } }
@@ -62,18 +70,30 @@ export function guard<Args extends object, Value>(
       return perform({ action: call.action, run: invoke(call.action) }, options);
     }
 
+    const reportContext = contextReporter(client, hostKey, (error) => onError(error, name));
+    if (request !== undefined && "args" in from) await reportContext?.(details.run, () => ({ request }));
+
+    // A call that a person was asked about never runs without their answer, and an executor needs its grant.
+    let mayRunUngated = runWhenBusIsDown === true && "args" in from && !passGrant;
     const obtain = passGrant ? obtainGrant : authorize;
     const granted: Refusal | (Granted & Partial<Authorized>) = await obtain(client, call, {
       waitMs,
       signal,
-      onPending,
+      onPending(handle, state) {
+        mayRunUngated = false;
+        return onPending?.(handle, state);
+      },
     });
     if (!granted.ok) {
+      if (mayRunUngated && isOutage(granted)) {
+        onError(new Error(RUNS_UNGATED), name);
+        return perform({ action: call.action, run: invoke(call.action) }, options);
+      }
       if (granted.status === "error" && !signal?.aborted) onError(granted.error, name);
       return granted;
     }
     const { action, note, grant, redemption, state } = granted;
-    return perform(
+    const performed = await perform(
       {
         action,
         note,
@@ -83,6 +103,14 @@ export function guard<Args extends object, Value>(
       },
       options,
     );
+    // A repeat can share the proposal of another run, whose context is not this call's to add to.
+    if (reportContext && performed.ok && (details.run ?? state.run) === state.run) {
+      await reportContext(state.run, () => ({
+        proposal: state.id,
+        result: reportedResult ? reportedResult(performed.value) : performed.value,
+      }));
+    }
+    return performed;
   }
 
   async function resume(handle: Handle, options?: GuardOptions<Value>): Promise<GuardResult<Value>> {

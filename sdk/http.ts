@@ -75,6 +75,13 @@ export function keyOf(options: ClientOptions): string {
   throw new BusError("misconfigured", "There is no usable key: set ESCBUS_KEY to one from `escbus key agent:NAME`.");
 }
 
+/** A key begins with its role and its name, and ends with three more parts. */
+export function agentOfKey(key: string): string {
+  const name = /^agent:(.+)(?:\.[^.]+){3}$/.exec(key.trim())?.[1];
+  if (name) return name;
+  throw new BusError("misconfigured", "ESCBUS_KEY is no agent's key: make one with `escbus key agent:NAME`.");
+}
+
 function urlOf(options: ClientOptions): URL {
   const text = (options.url ?? process.env.ESCBUS_URL)?.trim() || "http://127.0.0.1:7420";
   if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);

@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Policy } from "../../policy/compile.js";
 import { factsKey } from "../../policy/evaluate.js";
 import { judge } from "../../policy/judge.js";
+import { recordedContext } from "../../policy/origins/recorded-run.js";
 import { NAME_PATTERN } from "../../schemas/primitives.js";
 import type { Verdict } from "../../schemas/verdict.js";
 import { type CallRow, readCalls } from "../call-rows.js";
@@ -22,7 +23,8 @@ export function agentOption(): Option {
 }
 
 /** Without a bus there are no limits, history or registered sources, so no claim can be verified. */
-export function offlineVerdict(policy: Policy, { agent, proposal, facts }: Call, now: Date): Verdict {
+export function offlineVerdict(policy: Policy, call: Call, now: Date): Verdict {
+  const { agent, proposal, facts } = call;
   const key = facts && factsKey(policy, proposal.action);
   const claims = proposal.claims?.map((claim) => ({ ...claim, sources: [] }));
   return judge(policy, {
@@ -30,6 +32,7 @@ export function offlineVerdict(policy: Policy, { agent, proposal, facts }: Call,
     proposal: { id: "offline", ...proposal, claims },
     facts: facts && key !== undefined ? { key, values: facts } : undefined,
     findSource: () => undefined,
+    context: recordedContext(policy, agent, call),
     now,
   }).verdict;
 }

@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import ms from "ms";
+import { describeOrigin } from "../../policy/origins/wording.js";
 import type { Escalation } from "../../schemas/escalation.js";
 import type { CheckedCitation, CheckedClaim } from "../../schemas/evidence.js";
 import type { GrantUse } from "../../schemas/grant.js";
@@ -155,6 +156,10 @@ export function reportText(escalation: Escalation, { commands = true } = {}): st
       ]),
       report.clause && visibleLine(`Clause ${report.clause} of the mandate ${escalation.mandate?.id}`),
     ]),
+    ...section(
+      "Where its values came from",
+      (report.origins ?? []).flatMap((each) => [visibleLine(describeOrigin(each)), quoted(each.passage)]),
+    ),
     ...section("Verified facts", [
       report.facts && `${visibleLine(report.facts.key)}: ${visibleJson(report.facts.values)}`,
     ]),

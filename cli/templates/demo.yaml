@@ -27,6 +27,13 @@ mandates:
         effect: permit
         match: { counterparty: [GB29NWBK60161331926819], max_amount: { value: "100", currency: EUR } }
         preauthorized: true
+      - id: payees-that-the-user-named
+        effect: permit
+        match: { origin: { counterparty: [user] }, max_amount: { value: "1000", currency: EUR } }
+        preauthorized: true
+
+hosts:
+  office: { agents: ["bills-*"] }
 
 reviewers:
   you: {}

@@ -16,6 +16,9 @@ import type { Database, Queryable, Transaction } from "./database.js";
 /** This is small, because one row can be megabytes. */
 const ROWS_PER_FETCH = 64;
 
+/** Users' requests and tools' results are kept for a day, and a backup would keep them for ever. */
+const WITHOUT_ROWS = ["gate.run_contexts"];
+
 async function versionsOf(db: Queryable, schemas: readonly string[]): Promise<BackupHeader["versions"]> {
   const present = await db.query<{ schema: string }>(
     "select schemaname as schema from pg_tables where tablename = 'versions' and schemaname = any($1::text[]) order by 1",
@@ -72,6 +75,7 @@ export function writeBackup(
     let rows = 0;
     for (const table of tables) {
       await mark({ table: table.name, columns: table.columns });
+      if (WITHOUT_ROWS.includes(table.name)) continue;
       for await (const lines of rowsOf(tx, table)) {
         await put(lines);
         rows += lines.length;

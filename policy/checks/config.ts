@@ -2,6 +2,7 @@ import { BUILT_IN_KINDS, type Tool } from "../../schemas/config.js";
 import { isCurrencyCode } from "../catalogue.js";
 import { quoted } from "../denial.js";
 import { GlobTable } from "../glob.js";
+import { trustedProblems } from "../origins/checks.js";
 import { Draft } from "./draft.js";
 import { expressionProblems } from "./expressions.js";
 import { clauseProblems, globProblems, kindProblems } from "./mandates.js";
@@ -21,6 +22,7 @@ export function configProblems(input: unknown): Problem[] {
   return [
     ...badNames("tools"),
     ...badNames("agents"),
+    ...Object.entries(draft.hosts).flatMap(([name, host]) => globProblems(host?.agents, ["hosts", name, "agents"])),
     ...tools.flatMap(([name, tool]) => (tool ? under(["tools", name], toolProblems(name, tool, kinds)) : [])),
     ...repeatedIds(
       draft.mandates.map((mandate) => mandate?.mandate_id),
@@ -56,6 +58,7 @@ function toolProblems(name: string, tool: Tool, kinds: ReadonlySet<string>): Pro
     });
   const problems = [
     ...kindProblems([tool.kind], ["kind"], kinds),
+    ...trustedProblems(name, tool),
     ...(["target", "amount", "shell", "facts"] as const).flatMap((field) => check(field, tool[field])),
     ...[tool.counterparty ?? []].flat().flatMap((source, index) => check("counterparty", source, index)),
   ];

@@ -32,6 +32,7 @@ export const Draft = z.object({
   reviewers: mapOf(Reviewer),
   routes: listOf(z.object(Route.shape)),
   webhooks: listOf(z.object({ id: z.string() })),
+  hosts: mapOf(z.object({ agents: Texts })),
   notifiers: mapOf(z.object({ reviewers: Texts })),
 });
 export type Draft = z.infer<typeof Draft>;

@@ -1,7 +1,8 @@
 import { parse } from "@bufbuild/cel";
+import { Origin } from "../../schemas/origins.js";
 import { shortened, visibleLine } from "../../schemas/visible.js";
 import { CEL_ENVIRONMENT, CONTROL_OPERATORS, childrenOf, type Expr, regex } from "../cel-budget.js";
-import { literalText, pathsRead } from "../cel-paths.js";
+import { callsFunction, literalText, pathsRead } from "../cel-paths.js";
 import { OPERATION_FIELDS } from "../condition.js";
 import { quoted } from "../denial.js";
 import { type Path, type Problem, suggestion } from "./problem.js";
@@ -9,7 +10,8 @@ import { type Path, type Problem, suggestion } from "./problem.js";
 export const CONDITION_VARIABLES = ["args", "facts", "operation", "agent"];
 
 const TYPE_NAMES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
-const FUNCTION_NAMES = "size contains startsWith endsWith matches exists all filter map has lowerAscii".split(" ");
+const FUNCTION_NAMES =
+  "size contains startsWith endsWith matches exists all filter map has lowerAscii origin links".split(" ");
 
 interface Rules {
   variables: readonly string[];
@@ -26,7 +28,11 @@ export function expressionProblems(source: string | undefined, path: Path, subje
 function faultsOf(source: string, rules: Rules): string[] {
   try {
     const { expr } = parse(source);
-    return expr ? [...pathsRead(expr).flatMap((path) => readingFault(path, rules) ?? []), ...callFaults(expr)] : [];
+    if (!expr) return [];
+    const faults = [...pathsRead(expr).flatMap((path) => readingFault(path, rules) ?? []), ...callFaults(expr)];
+    // A run's context gives both `request` and the origins.
+    const lacksContext = !rules.variables.includes("request") && callsFunction(expr, "origin");
+    return lacksContext ? [...faults, 'calls origin(), which only the "when" of a clause can use.'] : faults;
   } catch (error) {
     return [`is not valid CEL: ${causeOf(error).replace(/^<input>:/, "at ")}`];
   }
@@ -60,6 +66,13 @@ function callFaults(expr: Expr): string[] {
   if (!CONTROL_OPERATORS.includes(name) && !CEL_ENVIRONMENT.funcs.find(name)) {
     return [`calls the unknown function ${quoted(name)}. ${suggestion(name, FUNCTION_NAMES)}`, ...inner];
   }
+  if ((name === "origin" || name === "links") && (target || args.length !== 1)) {
+    return [`must give ${name} one value, as in ${name}(args.text).`, ...inner];
+  }
+  const misspelt = name === "_==_" || name === "_!=_" || name === "@in" ? misspeltOrigin(args) : undefined;
+  if (misspelt !== undefined) {
+    return [`compares an origin with ${quoted(misspelt)}. Use one of ${Origin.options.join(", ")}.`, ...inner];
+  }
   if (name !== "matches") return inner;
   const pattern = target && literalText(args[0]);
   if (pattern === undefined) return ['must write its regex out, as in args.name.matches("^a").', ...inner];
@@ -69,4 +82,14 @@ function callFaults(expr: Expr): string[] {
   } catch (error) {
     return [`has a regex that RE2 can't read: ${causeOf(error)}`, ...inner];
   }
+}
+
+function misspeltOrigin(operands: readonly Expr[]): string | undefined {
+  if (!operands.some(({ exprKind }) => exprKind.case === "callExpr" && exprKind.value.function === "origin")) {
+    return undefined;
+  }
+  return operands
+    .flatMap((operand) => (operand.exprKind.case === "listExpr" ? childrenOf(operand) : operand))
+    .map(literalText)
+    .find((text) => text !== undefined && !Origin.safeParse(text).success);
 }

@@ -1,5 +1,6 @@
 import type { Clause } from "../../schemas/config.js";
 import { quoted } from "../denial.js";
+import { originProblems } from "../origins/checks.js";
 import { CONDITION_VARIABLES, expressionProblems } from "./expressions.js";
 import { type Path, type Problem, repeatedIds, suggestion, under } from "./problem.js";
 
@@ -39,7 +40,9 @@ export function clauseProblems({ clauses, requires_human }: MandateDraft, kinds:
       "clause",
       (index) => ["clauses", index, "id"],
     ),
-    ...clauses.flatMap((clause, index) => (clause ? under(["clauses", index], oneClauseProblems(clause, kinds)) : [])),
+    ...clauses.flatMap((clause, index) =>
+      clause ? under(["clauses", index], [...oneClauseProblems(clause, kinds), ...originProblems(clause)]) : [],
+    ),
   ];
 }
 
@@ -49,7 +52,9 @@ function oneClauseProblems({ id, effect, match, limit }: Clause, kinds: Readonly
     ...kindProblems(match.kind, ["match", "kind"], kinds),
     ...globProblems(match.verb, ["match", "verb"]),
     ...globProblems(match.host, ["match", "host"]),
-    ...expressionProblems(match.when, ["match", "when"], `"when" of ${name}`, { variables: CONDITION_VARIABLES }),
+    ...expressionProblems(match.when, ["match", "when"], `"when" of ${name}`, {
+      variables: [...CONDITION_VARIABLES, "request"],
+    }),
   ];
   const refuse = (path: Path, fault: string): number => problems.push({ path, message: `${name} ${fault}` });
   if (effect === "permit" && Object.keys(match).length === 0) {

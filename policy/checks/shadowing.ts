@@ -19,7 +19,12 @@ export function shadowedClauses(
 ): Problem[] {
   const permits: { id: string; covers: (match: Match) => boolean }[] = [];
   return clauses.flatMap((clause, index) => {
-    if (clause?.effect === "permit" && clause.match.when === undefined && Object.keys(clause.match).length > 0) {
+    if (
+      clause?.effect === "permit" &&
+      clause.match.when === undefined &&
+      !clause.match.origin &&
+      Object.keys(clause.match).length > 0
+    ) {
       permits.push({ id: clause.id, covers: coverTest(clause.match) });
     }
     if (clause?.effect !== effect) return [];

@@ -3,6 +3,7 @@ import { type CompiledMandate, mandateFor, type Policy } from "../compile.js";
 import { coveredTools, limitCurrency } from "../coverage.js";
 import { quoted } from "../denial.js";
 import { isGlob } from "../glob.js";
+import { hostWarnings } from "../origins/warnings.js";
 import { prefixWarnings } from "./prefixes.js";
 import { type Problem, suggestion, under } from "./problem.js";
 import { shadowedClauses } from "./shadowing.js";
@@ -35,6 +36,7 @@ function thresholdsInSeveralCurrencies({ config: { routes } }: Policy): Problem[
 function mandateWarnings(policy: Policy, mandate: CompiledMandate, now: Date): Problem[] {
   const { agents, clauses } = mandate.source;
   const warnings = shadowedClauses(clauses, "escalate", (verb) => policy.catalogue.tools.closest(verb)?.source.kind);
+  warnings.push(...hostWarnings(policy, mandate));
   if (now.getTime() >= mandate.expiresAtMs) {
     warnings.push({ path: ["not_valid_after"], message: "this mandate has expired, so it denies everything." });
   }

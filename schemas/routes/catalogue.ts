@@ -4,12 +4,14 @@ import { authorizationRoutes } from "./authorization.js";
 import { gateRoutes } from "./gate.js";
 import { inboxRoutes } from "./inbox.js";
 import { notifierRoutes } from "./notifier.js";
+import { originRoutes } from "./origins.js";
 import { platformRoutes } from "./platform.js";
 import type { ApiRoute } from "./route.js";
 
 /** The whole HTTP API, by operation id. */
 export const ROUTES: Record<string, ApiRoute> = {
   ...gateRoutes,
+  ...originRoutes,
   ...authorizationRoutes,
   ...inboxRoutes,
   ...notifierRoutes,

@@ -3,13 +3,16 @@ import type { ToolCall } from "../../schemas/proposal.js";
 import type { Details } from "../client.js";
 import { BusError } from "../errors.js";
 import { type GuardOptions, type GuardResult, guard, merged } from "../guard.js";
+import type { HostOptions } from "../host.js";
 import { warn } from "../perform.js";
 import { type Handle, refusalFor } from "../refusal.js";
 
+type CallDetails = Details & Pick<HostOptions, "request">;
+
 /** `guard`'s options, for all of an agent's tools at once. `Context` is what the framework knows of a call. */
 export interface AdapterOptions<Context = unknown> extends Omit<GuardOptions, "id" | "passGrant" | "signal"> {
-  /** What goes with one call: its `run`, `on_behalf_of`, `signals`, `claims` and the rest. */
-  details?(call: ToolCall, context: Context): Details | undefined | Promise<Details | undefined>;
+  /** What goes with one call: its `run`, `request`, `on_behalf_of`, `signals`, `claims` and the rest. */
+  details?(call: ToolCall, context: Context): CallDetails | undefined | Promise<CallDetails | undefined>;
   /** The tools that hand `currentGrant()` to an executor, and so must get it unredeemed. */
   passGrant?: string[];
 }
@@ -38,7 +41,7 @@ export async function gateTool<Context>(
     passGrant: passGrant?.includes(tool),
   });
   if (handle) return guarded.resume(handle, options);
-  let more: Details | undefined;
+  let more: CallDetails | undefined;
   try {
     more = await details?.({ tool, arguments: args as JsonObject }, context);
   } catch (error) {

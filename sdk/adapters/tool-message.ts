@@ -3,6 +3,7 @@ import { ToolInputParsingException } from "@langchain/core/tools";
 import { type Command, interrupt, isCommand, isGraphBubbleUp, task } from "@langchain/langgraph";
 import { messageOf } from "../errors.js";
 import type { GuardResult } from "../guard.js";
+import { valueInContent } from "../host.js";
 import { NoEffectError } from "../perform.js";
 import type { Handle } from "../refusal.js";
 import { type AdapterOptions, gateTool, textOf } from "./gate-tool.js";
@@ -33,13 +34,13 @@ interface GraphCall<Context> {
 
 /** Gates one tool call of LangChain or LangGraph. */
 export async function gateToolCall<Context>(
-  { interrupt: interrupts, ...options }: GraphOptions<Context>,
+  { interrupt: interrupts, reportedResult = (value) => value, ...options }: GraphOptions<Context>,
   graphCall: GraphCall<Context>,
 ): Promise<Reply> {
   const { call, context, signal } = graphCall;
   const gate = (waitMs: number | undefined, handle?: Handle): Promise<GuardResult<unknown>> =>
     gateTool(
-      { ...options, waitMs },
+      { ...options, waitMs, reportedResult: (reply) => reportedResult(valueIn(reply, call)) },
       {
         ...{ tool: call.name, args: call.args, context, signal, handle },
         run: (args, running) => runTool(graphCall, { ...call, args }, running),
@@ -94,9 +95,7 @@ function replyTo<Context>({ call, rethrows }: GraphCall<Context>, result: GuardR
   const { value, note } = result;
   const reply = isReply(value) ? value : new ToolMessage({ ...address, content: textOf(value) });
   if (!note) return reply;
-  const messages = ToolMessage.isInstance(reply) ? [reply] : (Object(reply.update).messages ?? []);
-  for (const message of [messages].flat()) {
-    if (!ToolMessage.isInstance(message) || message.tool_call_id !== call.id) continue;
+  for (const message of messagesIn(reply, call)) {
     const { content } = message;
     message.content =
       typeof content === "string" ? `${note}\n\n${content}` : [{ type: "text", text: note }, ...content];
@@ -104,6 +103,18 @@ function replyTo<Context>({ call, rethrows }: GraphCall<Context>, result: GuardR
     message.lc_kwargs.content = message.content;
   }
   return reply;
+}
+
+function messagesIn(reply: Reply, call: ToolCall): ToolMessage[] {
+  if (ToolMessage.isInstance(reply)) return [reply];
+  const messages: unknown[] = [Object(reply.update).messages ?? []].flat();
+  return messages.filter((each): each is ToolMessage => ToolMessage.isInstance(each) && each.tool_call_id === call.id);
+}
+
+/** Gives what the tool returned, without the message that LangChain wraps it in. */
+function valueIn(reply: unknown, call: ToolCall): unknown {
+  if (!isReply(reply)) return reply;
+  return valueInContent(messagesIn(reply, call).flatMap(({ content }): unknown => content));
 }
 
 /** Anything else is the value from a `confirm`. */

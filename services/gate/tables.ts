@@ -78,4 +78,8 @@ export const MIGRATIONS = [
    -- Authorization reads this view when it is asked to revoke a grant, since no event would tell it soon enough.
    create view gate.permits as
      select gate.grant_id(agent, id) as grant_id, agent, id as proposal_id from gate.proposals where status = 'permitted';`,
+
+  `-- The masked requests, calls and results of each run. Backups leave its rows out.
+   create table gate.run_contexts (key text collate "C" primary key, context text not null, changed_at timestamptz not null);
+   create index on gate.run_contexts (changed_at);`,
 ];

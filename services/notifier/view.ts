@@ -1,8 +1,8 @@
+import { maskTokens } from "../../policy/tokens.js";
 import type { RaisedEscalation } from "../../schemas/escalation.js";
 import type { Action } from "../../schemas/proposal.js";
 import type { Operation } from "../../schemas/verdict.js";
 import type { Progress, Routing } from "./progress.js";
-import { maskTokens } from "./tokens.js";
 
 /** A channel writes about an escalation from this view alone. Its tokens are masked, so no channel can pass one on. */
 export interface EscalationView extends Progress {

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { Keyring } from "../../platform/keys/keyring.js";
 import { Seals } from "../../platform/keys/seals.js";
 import { signInUrl } from "../../platform/keys/sign-in-link.js";
-import { maskTokens } from "../../services/notifier/tokens.js";
+import { maskTokens } from "../../policy/tokens.js";
 
 // The tokens are put together here, so that no scanner takes this file for a leak.
 const filler = (length) => "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7".repeat(20).slice(0, length);

@@ -1,4 +1,5 @@
 import { stringify } from "yaml";
+import { describeOrigin } from "../../../policy/origins/wording.js";
 import { type AuditEvent, type Explanation, toBusEvent } from "../../../schemas/audit.js";
 import type { EventData } from "../../../schemas/events/catalogue.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
@@ -104,6 +105,7 @@ export function narrate(agent: string, id: string, { items, omitted, mandate, so
       "Facts, verified",
       facts ? [`${quoted(facts.key)}, registered at ${facts.registered_at}: ${quoted(facts.values)}`] : [],
     ),
+    ...section("Where its values came from", evaluated?.verdict.origins?.map(describeOrigin) ?? []),
     ...section("The agent's claims", evaluated?.claims?.flatMap(claimLines) ?? []),
     ...section("Sources", [...sources.flatMap(sourceLines), ...unregisteredLines(events, sources)]),
     ...(evaluated ? mandateSections(evaluated, mandate) : []),

@@ -4,6 +4,8 @@ import type { ToolCall } from "../../../schemas/proposal.js";
 import { type Authorized, authorize } from "../../../sdk/authorize.js";
 import { type Client, newId } from "../../../sdk/client.js";
 import { messageOf } from "../../../sdk/errors.js";
+import { contextReporter, valueInContent } from "../../../sdk/host.js";
+import { isOutage, RUNS_UNGATED } from "../../../sdk/outage.js";
 import { Heartbeat } from "./heartbeat.js";
 import { type CallRequest, type Id, type Message, textContent, toolError } from "./messages.js";
 
@@ -13,6 +15,14 @@ export interface Peers {
   warn(text: string): void;
 }
 
+export interface GatingOptions {
+  waitMs: number;
+  runWhenBusIsDown?: boolean;
+}
+
+/** A call that runs while the bus is down has only its action. */
+type Permission = Pick<Authorized, "action"> & Partial<Authorized>;
+
 interface Call {
   request: CallRequest;
   cancellation: AbortController;
@@ -20,14 +30,14 @@ interface Call {
   /** The proposal that it waits on, which an identical call may share. */
   awaits?: string;
   /** Set when it is sent to the server. */
-  permission?: Authorized;
+  permission?: Permission;
 }
 
 /** A call that the server answered with `input_required`: the client sends it again, and it is still the one run. */
 interface Paused {
   action: ToolCall;
   requestState: unknown;
-  permission: Authorized;
+  permission: Permission;
 }
 
 const MAX_PAUSED = 100;
@@ -46,12 +56,14 @@ export class GatedCalls {
   readonly #paused: Paused[] = [];
   readonly #run = `mcp-${newId()}`;
   readonly #client: Client;
-  readonly #waitMs: number;
+  readonly #options: GatingOptions;
   readonly #peers: Peers;
+  /** A new call waits for this, so that it is judged with every result that the client has seen. */
+  #resultsReported: Promise<unknown> = Promise.resolve();
 
-  constructor(client: Client, waitMs: number, peers: Peers) {
+  constructor(client: Client, options: GatingOptions, peers: Peers) {
     this.#client = client;
-    this.#waitMs = waitMs;
+    this.#options = options;
     this.#peers = peers;
   }
 
@@ -100,6 +112,7 @@ export class GatedCalls {
         permission,
         failed ? { result: "failed", detail: "The tool reported an error." } : { result: "succeeded" },
       );
+      if (!failed) this.#reportResult(permission, result.structuredContent ?? valueInContent(result.content));
     }
     if (permission.note && Array.isArray(result.content)) result.content.push(textContent(permission.note));
     this.#peers.toClient(reply);
@@ -113,7 +126,7 @@ export class GatedCalls {
     this.#calls.delete(id);
     call.cancellation.abort();
     // A server doesn't answer a cancelled call. Nobody need be asked whether a read took effect.
-    if (call.permission && call.permission.state.verdict.operation?.kind !== "read") {
+    if (call.permission && call.permission.state?.verdict.operation?.kind !== "read") {
       this.#report(call.permission, { result: "unknown", detail: "The call was cancelled while the server ran it." });
     }
     return call.permission !== undefined;
@@ -137,14 +150,15 @@ export class GatedCalls {
   }
 
   /** Resolves to the permission, or to the text that tells the model why it was refused. */
-  async #authorize(call: Call): Promise<Authorized | string> {
+  async #authorize(call: Call): Promise<Permission | string> {
+    await this.#resultsReported;
     // Cancelling aborts only the wait. After an aborted proposal or redemption, we would not know what to undo.
     const waiting = new AbortController();
     const result = await authorize(
       this.#client,
       { action: actionOf(call.request), run: this.#run },
       {
-        waitMs: this.#waitMs,
+        waitMs: this.#options.waitMs,
         signal: waiting.signal,
         onPending: (_, state) => {
           const { signal } = call.cancellation;
@@ -156,11 +170,16 @@ export class GatedCalls {
       },
     );
     if (result.ok) return result;
+    // A call that a person was asked about never runs without their answer.
+    if (this.#options.runWhenBusIsDown && !call.awaits && isOutage(result)) {
+      this.#peers.warn(RUNS_UNGATED);
+      return { action: actionOf(call.request) };
+    }
     if (result.status === "error" && !call.cancellation.signal.aborted) this.#peers.warn(messageOf(result.error));
     return result.message;
   }
 
-  #resume(request: CallRequest): Authorized | string {
+  #resume(request: CallRequest): Permission | string {
     const index = this.#paused.findIndex(
       ({ action, requestState }) =>
         requestState === request.params.requestState && isDeepStrictEqual(action, actionOf(request)),
@@ -168,7 +187,7 @@ export class GatedCalls {
     return (index < 0 ? undefined : this.#paused.splice(index, 1)[0]?.permission) ?? NOT_PAUSED;
   }
 
-  #abandon({ awaits }: Call, permission: Authorized | string): void {
+  #abandon({ awaits }: Call, permission: Permission | string): void {
     if (typeof permission !== "string") {
       this.#report(permission, { result: "failed", detail: "The call was cancelled before it was sent." });
     } else if (awaits && ![...this.#calls.values()].some((other) => other.awaits === awaits)) {
@@ -176,7 +195,15 @@ export class GatedCalls {
     }
   }
 
-  #report({ redemption }: Authorized, outcome: OutcomeBody): void {
+  #reportResult({ state }: Permission, result: unknown): void {
+    if (state?.run !== this.#run) return;
+    const reportContext = contextReporter(this.#client, undefined, ({ message }) => this.#peers.warn(message));
+    const reported = reportContext?.(this.#run, () => ({ proposal: state.id, result }));
+    this.#resultsReported = this.#resultsReported.then(() => reported);
+  }
+
+  #report({ redemption }: Permission, outcome: OutcomeBody): void {
+    if (!redemption) return;
     this.#client
       .reportOutcome(redemption.grant_id, outcome)
       .catch((error) => this.#peers.warn(`An outcome was not reported: ${messageOf(error)}`));

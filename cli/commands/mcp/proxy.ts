@@ -4,7 +4,8 @@ import type { Readable, Writable } from "node:stream";
 import { visibleLine } from "../../../schemas/visible.js";
 import { Client } from "../../../sdk/client.js";
 import { messageOf } from "../../../sdk/errors.js";
-import { GatedCalls, type Peers } from "./gated-calls.js";
+import { OUTAGE_TIMEOUT_MS } from "../../../sdk/outage.js";
+import { GatedCalls, type GatingOptions, type Peers } from "./gated-calls.js";
 import { errorReply, INVALID_REQUEST, type Message, PARSE_ERROR, type ParsedMessage, readMessage } from "./messages.js";
 import { startServer, stopServer } from "./server-process.js";
 
@@ -80,14 +81,15 @@ function fromServer(line: string, calls: GatedCalls, peers: Peers): void {
 }
 
 /** Stands between the client on our standard streams and the server that `command` starts. Gives the exit code. */
-export async function runProxy(command: readonly string[], waitMs: number): Promise<number> {
+export async function runProxy(command: readonly string[], options: GatingOptions): Promise<number> {
   const server = await startServer(command);
   const peers: Peers = {
     toClient: writerTo(process.stdout),
     toServer: writerTo(server.stdin),
     warn: (text) => console.error(`escbus mcp: ${visibleLine(text)}`),
   };
-  const calls = new GatedCalls(new Client(), waitMs, peers);
+  const client = new Client(options.runWhenBusIsDown ? { timeoutMs: OUTAGE_TIMEOUT_MS } : {});
+  const calls = new GatedCalls(client, options, peers);
   let ending: "asked" | "failed" | undefined;
   const end = (cause?: string): void => {
     if (ending) return;

@@ -67,6 +67,7 @@ export function grantIfMet(state: EscalationState, { policy, now, signGrant }: R
     mandate,
     facts: report.facts?.values,
     facts_key: report.facts?.key,
+    origin_answers: report.origin_answers,
     ...grantTimes(now, ttlMs),
   };
   const sources = votes.flatMap((vote) => vote.sources ?? []);

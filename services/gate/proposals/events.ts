@@ -23,7 +23,7 @@ export function eventsOf(
   context: EventContext,
 ): NewEvent[] {
   const { agent, proposal, digest, facts, traceparent } = candidate;
-  const { clause, tool, claims } = candidate.judgement;
+  const { clause, tool, claims, origins } = candidate.judgement;
   const { policy, publicUrl, now } = context;
   const id = derivedId(agent, proposal.id);
   const cause = { id, key: agent, traceparent };
@@ -78,7 +78,18 @@ export function eventsOf(
         proposal,
         mandate: verdict.mandate,
         needs: needsOf(verdict.reasons),
-        report: buildReport({ agent, proposal, verdict, clause, tool, claims, facts, recent, mayRequestEvidence }),
+        report: buildReport({
+          agent,
+          proposal,
+          verdict,
+          clause,
+          tool,
+          claims,
+          facts,
+          origins,
+          recent,
+          mayRequestEvidence,
+        }),
         url: escalationUrl(publicUrl, escalationId),
         evidence_rounds: evidenceRounds,
         raised_at: now.toISOString(),

@@ -65,6 +65,7 @@ export function toState(
       mandate: verdict.mandate,
       facts: facts?.values,
       facts_key: facts?.key,
+      origin_answers: verdict.origin_answers,
       ...permit,
     });
     result.grant_expires_at = new Date(permit.exp * 1000).toISOString();

@@ -1,5 +1,6 @@
 import type { Clause, Tool } from "../../../schemas/config.js";
 import type { CheckedClaim, Facts } from "../../../schemas/evidence.js";
+import type { ValueOrigin } from "../../../schemas/origins.js";
 import type { Proposal } from "../../../schemas/proposal.js";
 import { DISCRETIONARY, type Need, needsOf } from "../../../schemas/reasons.js";
 import type { RecentAction, Report, ReportOption } from "../../../schemas/report.js";
@@ -23,6 +24,7 @@ export interface ReportParts {
   tool?: Tool;
   claims: CheckedClaim[];
   facts?: Facts;
+  origins?: ValueOrigin[];
   recent: readonly ProposalRecord[];
   mayRequestEvidence: boolean;
 }
@@ -111,6 +113,8 @@ export function buildReport(parts: ReportParts): Report {
     safe_to_continue: proposal.safe_to_continue ?? [],
     claims: parts.claims,
     facts: parts.facts ?? null,
+    origins: parts.origins,
+    origin_answers: verdict.origin_answers,
     recent_actions: parts.recent.map(toRecentAction),
   };
 }

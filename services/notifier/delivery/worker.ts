@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Counter } from "prom-client";
+import { maskTokens } from "../../../policy/tokens.js";
 import { hasAddress, isUnknown } from "../audience.js";
 import { type Channel, failureOf, type Note, type NotifierContext, SendFailure } from "../channels/channel.js";
 import { nextNotice, type Post } from "../notices.js";
 import type { Progress } from "../progress.js";
 import { readProgress, readViews } from "../store.js";
-import { maskTokens } from "../tokens.js";
 import type { EscalationView } from "../view.js";
 import { digestOf, FLOOD_WINDOW_MS, MAX_DIGESTED, overflowOf } from "./flood.js";
 import { delivered, failed, idle, type Outcome, postponed, retried, type SendTask } from "./outcomes.js";
