@@ -92,7 +92,7 @@ export function evaluateInForce(policy: Policy, request: EvaluationRequest): Eva
 
 /** Nobody approved a watched call, and no limit counted it, so its grant ends with the watching. */
 export function watchedGrantObjection(
-  { watched }: Partial<GrantClaims> & { watched?: true },
+  { watched }: GrantClaims,
   mandate: CompiledMandate | undefined,
 ): string | undefined {
   if (!watched || isWatching(mandate)) return undefined;

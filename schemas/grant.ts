@@ -21,6 +21,7 @@ export const GrantClaims = z.object({
   facts: JsonObject.optional(),
   facts_key: z.string().optional(),
   origin_answers: OriginAnswers.optional(),
+  watched: z.literal(true).optional().describe("The mandate only watched the call. The grant ends when it enforces."),
   iat: z.int(),
   exp: z.int(),
 });

@@ -43,10 +43,11 @@ function inWords({ status, verdict, escalation, decision }: ProposalState): stri
   const decidedBy = decision?.by.length
     ? `by ${decision.by.join(", ")}${decision.comment ? `: ${decision.comment}` : ""}`
     : undefined;
+  const watched = verdict.watched && `watched: enforcing would ${verdict.watched.outcome}`;
   const why =
     status === "denied"
       ? verdict.reasons.map(({ message }) => message).join(" ")
-      : (decidedBy ?? escalation?.id ?? verdict.clause);
+      : (watched ?? decidedBy ?? escalation?.id ?? verdict.clause);
   return visibleLine(`${status.padEnd(10)} ${verdict.operation?.verb ?? "-"}  ${why ?? ""}`);
 }
 

@@ -7,7 +7,8 @@ import { eventsIn } from "./story.js";
 import { idSubject, proposalOf, textTerm } from "./subjects.js";
 
 function whatHappened({ name, data }: BusEvent): string {
-  if (name === "action-evaluated") return `${data.verdict.operation?.verb ?? "question"}: ${data.verdict.outcome}`;
+  if (name === "action-evaluated")
+    return `${data.verdict.operation?.verb ?? "question"}: ${data.verdict.watched ? "watched" : data.verdict.outcome}`;
   if (name === "decision-recorded") return data.status;
   if (name === "outcome-reported") return data.result;
   return name === "grant-redeemed" ? "redeemed" : "revoked";

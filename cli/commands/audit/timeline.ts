@@ -32,9 +32,10 @@ function reviewWords({ need, route, quorum, reviewers, may_not_approve }: Review
 export function sentencesOf({ name, data }: BusEvent): string[] {
   switch (name) {
     case "action-evaluated": {
-      const { outcome, clause, reasons } = data.verdict;
+      const { outcome, clause, reasons } = data.verdict.watched ?? data.verdict;
+      const gate = data.verdict.watched ? "only watched it, and let it go on. Enforcing would have " : "";
       return [
-        `The gate ${VERDICTS[outcome]}${given(", under the clause", clause)}.`,
+        `The gate ${gate}${VERDICTS[outcome]}${given(", under the clause", clause)}.`,
         ...reasons.map(({ code, message, detail }) => `${code}: ${message}${given(" The agent said", detail)}`),
       ];
     }

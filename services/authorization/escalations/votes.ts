@@ -1,7 +1,7 @@
 import { proposalDigest } from "../../../policy/digest.js";
-import { evaluate } from "../../../policy/evaluate.js";
 import { notNarrower } from "../../../policy/narrowing.js";
 import { Origins } from "../../../policy/origins/origins.js";
+import { evaluateInForce } from "../../../policy/watch.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { Review } from "../../../schemas/escalation.js";
 import type { EventData } from "../../../schemas/events/catalogue.js";
@@ -84,7 +84,7 @@ function narrowedTo(
   const wider = notNarrower(report.narrowable, currentAction(state) as Action, action);
   if (wider) return new Refusal("not_narrower", wider);
   const origins = new Origins({ answers: report.origin_answers });
-  const { verdict } = evaluate(policy, { agent, action, facts: report.facts ?? undefined, origins, now });
+  const { verdict } = evaluateInForce(policy, { agent, action, facts: report.facts ?? undefined, origins, now });
   const objection = objectionOf(verdict, needs);
   if (objection !== undefined)
     return new Refusal("denied_by_mandate", `The mandate does not allow this narrower action. ${objection}`);

@@ -35,7 +35,8 @@ export async function changeGrants(
     if (change instanceof Refusal) return change;
     const { grant, events } = change;
     if (events.length > 0) changed.set(id, grant);
-    if (grant.outcome?.result === "unknown" && grant.claims) unconfirmed.add(grant.claims.digest);
+    if (grant.outcome?.result === "unknown" && grant.claims && !grant.claims.watched)
+      unconfirmed.add(grant.claims.digest);
     tx.emit(...events);
     return grant;
   });

@@ -1,8 +1,8 @@
 import type { Principal } from "../../../platform/keys/keyring.js";
 import type { Policy } from "../../../policy/compile.js";
 import { proposalDigest } from "../../../policy/digest.js";
-import { evaluate } from "../../../policy/evaluate.js";
 import { Origins } from "../../../policy/origins/origins.js";
+import { evaluateInForce, watchedGrantObjection } from "../../../policy/watch.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { GrantClaims } from "../../../schemas/grant.js";
 import { durationMs } from "../../../schemas/primitives.js";
@@ -50,7 +50,14 @@ export function present(
   }
   const facts = claims.facts && { key: claims.facts_key ?? "", values: claims.facts };
   const origins = new Origins({ answers: claims.origin_answers });
-  const { verdict, tool } = evaluate(policy, { agent: claims.sub, action, facts, origins, now });
-  const confirmWithinMs = tool?.confirm_within === undefined ? undefined : durationMs(tool.confirm_within);
-  return { claims, principal, attempt, objection: objectionOf(verdict, claims.needs), confirmWithinMs };
+  const { verdict, mandate, tool } = evaluateInForce(policy, { agent: claims.sub, action, facts, origins, now });
+  const confirmWithinMs =
+    claims.watched || tool?.confirm_within === undefined ? undefined : durationMs(tool.confirm_within);
+  return {
+    claims,
+    principal,
+    attempt,
+    objection: watchedGrantObjection(claims, mandate) ?? objectionOf(verdict, claims.needs),
+    confirmWithinMs,
+  };
 }

@@ -2,7 +2,7 @@ import type { GrantClaims, GrantUse } from "../../../schemas/grant.js";
 
 /** This is what authorization knows of one grant. A permit's grant that was revoked unused has no `claims`. */
 export interface GrantRecord extends GrantUse {
-  claims?: Pick<GrantClaims, "sub" | "proposal_id" | "escalation_id" | "digest" | "basis" | "approvers">;
+  claims?: Pick<GrantClaims, "sub" | "proposal_id" | "escalation_id" | "digest" | "basis" | "approvers" | "watched">;
   owner?: string;
   /** These name the key that redeemed it, and the execution that it was redeemed for. */
   keyId?: string;
@@ -22,13 +22,14 @@ export function unusedGrant({
   digest,
   basis,
   approvers,
+  watched,
   exp,
 }: GrantClaims): GrantRecord {
   return {
     grant_id: jti,
     status: "unused",
     expires_at: new Date(exp * 1000).toISOString(),
-    claims: { sub, proposal_id, escalation_id, digest, basis, approvers },
+    claims: { sub, proposal_id, escalation_id, digest, basis, approvers, watched },
   };
 }
 

@@ -8,7 +8,7 @@ const INSERT = `insert into "authorization".grants
   select * from unnest($1::text[], $2::text[], $3::timestamptz[], $4::timestamptz[], $5::text[])`;
 
 function asColumns(grants: readonly GrantRecord[], settled: boolean): unknown[][] {
-  const unknown = ({ outcome }: GrantRecord): boolean => outcome?.result === "unknown";
+  const unknown = ({ outcome, claims }: GrantRecord): boolean => outcome?.result === "unknown" && !claims?.watched;
   return [
     grants.map(({ grant_id }) => grant_id),
     grants.map((grant) => (unknown(grant) ? (grant.claims?.digest ?? null) : null)),

@@ -66,6 +66,7 @@ export function toState(
       facts: facts?.values,
       facts_key: facts?.key,
       origin_answers: verdict.origin_answers,
+      watched: verdict.watched && true,
       ...permit,
     });
     result.grant_expires_at = new Date(permit.exp * 1000).toISOString();

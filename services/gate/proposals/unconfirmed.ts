@@ -116,6 +116,8 @@ export async function applyOutcomes(
   const now = clock.now();
   const questions: Raised["record"][] = [];
   for (const outcome of outcomes) {
+    // A watched call asks nobody and holds nothing.
+    if (originals.get(refOf(originalOf(outcome)))?.state?.verdict.watched) continue;
     const { agent, grant_id, settles } = outcome.data;
     const { entry, record, escalation } = raise(
       outcome,
