@@ -10,7 +10,18 @@ const COMMANDS = {
   "Connect agents:": ["propose", "hook", "mcp"],
   "Review:": ["inbox", "show", "approve", "narrow", "reject", "request-evidence", "answer", "pass", "login", "logout"],
   "Look back:": ["report", "audit"],
-  "Operate:": ["provision", "doctor", "notify", "revoke", "outcome", "dead-letters", "backup", "restore"],
+  "Operate:": [
+    "stop",
+    "resume",
+    "provision",
+    "doctor",
+    "notify",
+    "revoke",
+    "outcome",
+    "dead-letters",
+    "backup",
+    "restore",
+  ],
 };
 
 /** Loading a command loads what it needs, so all are loaded only for the help, or to suggest a name. */

@@ -6,12 +6,13 @@ import { TABLE_BUS_MIGRATIONS } from "../../platform/bus/table-log.js";
 import { writeBackup } from "../../platform/db/backup.js";
 import type { BackupSummary } from "../../platform/db/backup-format.js";
 import type { Database } from "../../platform/db/database.js";
+import { STOP_MIGRATIONS } from "../../platform/stops/store.js";
 import { SERVICE_NAMES } from "../../schemas/roles.js";
 import { UserError } from "../../schemas/user-error.js";
 import { dataOption, jsonOption } from "../options.js";
 import { withStore } from "../store.js";
 
-const SCHEMAS = [...SERVICE_NAMES, TABLE_BUS_MIGRATIONS.schema];
+const SCHEMAS = [...SERVICE_NAMES, STOP_MIGRATIONS.schema, TABLE_BUS_MIGRATIONS.schema];
 
 /** The file appears whole or not at all. */
 async function toFile(db: Database, file: string): Promise<BackupSummary> {

@@ -10,6 +10,7 @@ import { restoreBackup } from "../../platform/db/restore.js";
 import { SERVICE_NAMES } from "../../schemas/roles.js";
 import { noteRestore } from "../../services/audit/restores.js";
 import { revokeEarlierGrants } from "../../services/authorization/recovery.js";
+import { stopAllAtRestore, stopNotes } from "../../services/authorization/stops/recovery.js";
 import { loadServices } from "../../services/main.js";
 import { fileLines } from "../file-lines.js";
 import { dataOption, jsonOption } from "../options.js";
@@ -19,6 +20,7 @@ import { catchUp } from "./restore/catch-up.js";
 interface Options {
   data: string;
   move?: boolean;
+  stopped?: boolean;
   json?: boolean;
 }
 
@@ -26,15 +28,15 @@ interface Options {
 async function finish(
   tx: Transaction,
   { at, versions }: BackupHeader,
-  move: boolean,
+  { move, stopped }: Options,
   db: Database,
   storage: StorageOptions,
 ): Promise<string[]> {
   const kafka = kafkaSettings(process.env);
   const fromKafka = !versions.some(({ schema }) => schema === TABLE_BUS_MIGRATIONS.schema);
   const notes = ["Start the bus with the secret that it had, or its keys stop working: the backup does not hold it."];
+  const [{ now }] = (await tx.query("select clock_timestamp() as now")) as [{ now: Date }];
   if (!move) {
-    const [{ now }] = (await tx.query("select clock_timestamp() as now")) as [{ now: Date }];
     notes.push(
       ...(kafka
         ? await catchUp(tx, db, storage, { backupAt: new Date(at), now })
@@ -46,6 +48,9 @@ async function finish(
     noteRestore(tx, new Date(at), now);
     notes.push("Every grant issued until now is revoked, so that none runs twice. Agents must propose again.");
   }
+  if (stopped) stopAllAtRestore(tx, now);
+  const lostStops = kafka && fromKafka ? "unpublished" : "all";
+  notes.push(...(await stopNotes(tx, move ? "none" : lostStops)));
   if (kafka) {
     const returned = await returnToOutboxes(tx);
     if (returned > 0) notes.push(`${returned} events that were still to be handled go to Kafka at the next start.`);
@@ -58,12 +63,13 @@ async function finish(
   return notes;
 }
 
-async function restore(file: string, { data, move = false, json }: Options): Promise<void> {
+async function restore(file: string, options: Options): Promise<void> {
+  const { data, json } = options;
   const migrations = [...(await loadServices()).flatMap(migrationsOf), TABLE_BUS_MIGRATIONS];
   let notes: string[] = [];
   const summary = await withStore(data, "create", (db, storage) =>
     restoreBackup(db, fileLines(file), migrations, async (tx, header) => {
-      notes = await finish(tx, header, move, db, storage);
+      notes = await finish(tx, header, options, db, storage);
     }),
   );
   if (json) console.log(JSON.stringify({ ...summary, notes }));
@@ -78,6 +84,7 @@ export function register(program: Command): void {
     .description("load a backup into an empty store, embedded or PostgreSQL")
     .argument("<file>", "- for standard input")
     .option("--move", "the source was stopped for good before the backup, so its unused grants stay good")
+    .option("--stopped", "start with every agent stopped, until `escbus resume`")
     .addOption(dataOption())
     .addOption(jsonOption())
     .action(restore);

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { Registry } from "prom-client";
+import { watchNotices } from "../../policy/watch.js";
 import { publicOrigin } from "../config/environment.js";
 import { loadPolicy } from "../config/load.js";
 import { watchPolicy } from "../config/watch.js";
@@ -18,7 +19,7 @@ import type { CrashPoints } from "./crash-points.js";
 import { Readiness } from "./readiness.js";
 import { sharedOpener } from "./record-opener.js";
 import { type Opened, openRecord } from "./records.js";
-import type { Service } from "./service.js";
+import type { Service, ServiceContext } from "./service.js";
 import { ServiceHost, type Shared } from "./service-host.js";
 import { openDatabase, openTransport } from "./storage.js";
 import { migrationsOf } from "./tables.js";
@@ -84,6 +85,10 @@ async function startParts(
 ): Promise<Omit<Runtime, "stop">> {
   const { env, log, configPath } = options;
   let policy = await loadPolicy(configPath);
+  const warnOfWatching = (): void => {
+    for (const notice of watchNotices(policy)) log.warn(notice);
+  };
+  let refusedConfig: ReturnType<ServiceContext["refusedConfig"]>;
   let publicUrl = publicOrigin(env);
   const secrets = loadSecrets(env, options.dataFolder);
   const keys = new Keyring(secrets, () => policy.config.revoked_keys);
@@ -106,6 +111,7 @@ async function startParts(
       signer: new Signer(secrets),
       seals: new Seals(secrets),
       policy: () => policy,
+      refusedConfig: () => refusedConfig,
       publicUrl: () => publicUrl ?? "",
     },
     db,
@@ -139,10 +145,13 @@ async function startParts(
       version: policy.version,
       onLoaded(loaded): void {
         policy = loaded;
+        refusedConfig = undefined;
         shared.busMetrics.configuration(true);
         log.info({ version: loaded.version }, "the configuration is reloaded");
+        warnOfWatching();
       },
       onRefused(error): void {
+        refusedConfig = { at: clock.now().toISOString(), message: error.message };
         shared.busMetrics.configuration(false);
         log.error(`The changed configuration is refused, and the last good one stays in force.\n${error.message}`);
       },
@@ -150,5 +159,6 @@ async function startParts(
   );
   await Promise.all(hosts.map((host) => host.begin()));
   readiness.phase = "serving";
+  warnOfWatching();
   return { url, keys, db, transport };
 }

@@ -55,6 +55,8 @@ export interface ServiceContext<Reads extends EventName = EventName> {
   waiters: Waiters;
   /** Returns the current configuration. Read it once for each batch, and don't keep it. */
   policy(): Policy;
+  /** Returns why the configuration's files are refused, for as long as the last good ones stay in force in their place. */
+  refusedConfig(): { at: string; message: string } | undefined;
   /** It has no slash at its end, and is known only once the server listens, so not during `start`. */
   publicUrl(): string;
   commit<Result>(work: (tx: Commit) => Promise<Result>, options?: TransactionOptions): Promise<Result>;

@@ -1,5 +1,8 @@
 import type { Migrations } from "../db/migrate.js";
+import { STOP_MIGRATIONS } from "../stops/store.js";
 import type { Service } from "./service.js";
+
+const READERS_OF_STOPS: readonly Service["name"][] = ["gate", "authorization", "analytics"];
 
 /** The bus keeps two tables in each service's schema, so that they change in one commit with the service's own. */
 export function migrationsOf({ name, migrations }: Pick<Service, "name" | "migrations">): Migrations[] {
@@ -16,5 +19,6 @@ export function migrationsOf({ name, migrations }: Pick<Service, "name" | "migra
   return [
     { schema: name, series: "bus", scripts: [busTables] },
     { schema: name, series: "service", scripts: migrations },
+    ...(READERS_OF_STOPS.includes(name) ? [STOP_MIGRATIONS] : []),
   ];
 }

@@ -2,7 +2,15 @@ import { hash } from "node:crypto";
 import type { Transaction } from "./database.js";
 
 /** A transaction must take the kinds of lock in this order, so that no two can wait for each other. */
-const LOCK_CLASSES = { migrations: 7420, history: 7421, limits: 7422, routing: 7423, escalations: 7424, grants: 7425 };
+const LOCK_CLASSES = {
+  migrations: 7420,
+  history: 7421,
+  limits: 7422,
+  routing: 7423,
+  escalations: 7424,
+  grants: 7425,
+  stops: 7430,
+};
 
 /** PostgreSQL's lock table is small and shared, so names share a bounded number of locks. */
 const LOCKS_PER_CLASS = 512;

@@ -6,13 +6,20 @@ import { DatabaseUnavailable } from "./database.js";
 const PING_INTERVAL_MS = 5_000;
 const PING_LIMIT_MS = 4_000;
 
+/**
+ * `escbus doctor` tells an older replica by its connections' name. A release that adds what older replicas would ignore
+ * takes the next number, and adds the last name to the earlier ones.
+ */
+export const APPLICATION_NAME = "escbus/2";
+export const EARLIER_APPLICATION_NAMES = ["escbus"];
+
 export function clientConfig(url: string): pg.ClientConfig {
   if (!/^postgres(ql)?:\/\//.test(url)) {
     throw new UserError("DATABASE_URL must look like postgres://USER:PASSWORD@HOST:5432/DATABASE.");
   }
   return {
     connectionString: url,
-    fallback_application_name: "escbus",
+    fallback_application_name: APPLICATION_NAME,
     connectionTimeoutMillis: 10_000,
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,

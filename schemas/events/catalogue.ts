@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { RaisedEscalation, Snapshot } from "../escalation.js";
 import { Proposal } from "../proposal.js";
 import type { ServiceName } from "../roles.js";
+import { Stop } from "../stop.js";
 import * as agent from "./agent.js";
 import * as analytics from "./analytics.js";
 import * as authorization from "./authorization.js";
@@ -51,6 +52,8 @@ export const EVENTS = {
   "outcome-reported": event("authorization", authorization.OutcomeReported, "How a granted action went."),
   "sign-in-requested": event("authorization", authorization.SignInRequested, "A reviewer asks for a sign-in link."),
   "sessions-ended": event("authorization", authorization.SessionsEnded, "Web sessions are no longer valid."),
+  "stop-set": event("authorization", Stop, "Agents are stopped, by whom and why."),
+  "stop-lifted": event("authorization", Stop, "A stop is lifted."),
   "spot-check-marked": event("authorization", authorization.SpotCheckMarked, "A permit was right, or wrong."),
 
   "calibration-updated": event("analytics", analytics.CalibrationUpdated, "A model's record of stated confidence."),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { JsonObject } from "../primitives.js";
+import { JsonObject, Time } from "../primitives.js";
 import type { ApiRoute } from "./route.js";
 
 const Health = z.object({ status: z.string() });
@@ -27,7 +27,11 @@ export const platformRoutes = {
     path: "/readyz",
     summary: "200 once a request would be served.",
     roles: [],
-    response: Health,
+    response: Health.extend({
+      configuration_refused_at: Time.optional().describe(
+        "A changed configuration is refused, and the last good one is in force.",
+      ),
+    }),
   },
   metrics: {
     method: "GET",

@@ -12,6 +12,7 @@ import { serveRoutes } from "./routes.js";
 import { serveSessionRoutes } from "./sessions/routes.js";
 import { startSpotChecks } from "./spot-checks/start.js";
 import { storeSpotChecks } from "./spot-checks/store.js";
+import { serveStops } from "./stops/stops.js";
 import { MIGRATIONS } from "./tables.js";
 
 const READS = [...ESCALATION_EVENTS, "source-registered", "spot-check-routed", "calibration-updated"] as const;
@@ -26,6 +27,7 @@ export const service: Service<(typeof READS)[number]> = {
     const grants = new Grants(context);
     serveRoutes(context, { escalations: new Escalations(context), grants });
     serveSessionRoutes(context);
+    serveStops(context);
     startSpotChecks(context);
     registerMetrics(context);
     context.consume({

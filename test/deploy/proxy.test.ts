@@ -9,6 +9,7 @@ import { authorizationRoutes } from "../../schemas/routes/authorization.js";
 import { gateRoutes } from "../../schemas/routes/gate.js";
 import { inboxRoutes } from "../../schemas/routes/inbox.js";
 import { notifierRoutes } from "../../schemas/routes/notifier.js";
+import { stopRoutes } from "../../schemas/routes/stops.js";
 import { available, freePort } from "../support/servers/index.js";
 import { startProxy } from "../support/servers/proxy.js";
 
@@ -75,7 +76,7 @@ describe.skipIf(!available("nginx"))("the reverse proxy", () => {
 
   it.for([
     ["gate", gateRoutes],
-    ["authorization", { ...authorizationRoutes, ...inboxRoutes }],
+    ["authorization", { ...authorizationRoutes, ...inboxRoutes, ...stopRoutes }],
     ["analytics", analyticsRoutes],
     ["audit", auditRoutes],
     ["notifier", notifierRoutes],

@@ -3,8 +3,9 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import pg from "pg";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { CONFIG } from "../audit/record.js";
+import { CONFIG, PATIENCE } from "../audit/record.js";
 import { clusterEnv, startBus, TEST_SECRET } from "../support/bus.js";
 import { escbus } from "../support/cli.js";
 import { available, freshDatabaseUrl, kafkaBrokers, mailpit, registryUrl } from "../support/servers/index.js";
@@ -65,6 +66,28 @@ describe("escbus doctor", () => {
     await bus.runtime.stop();
     const stopped = await doctor(bus.env, "--data", bus.dataFolder);
     expect(stopped.database).toMatch(/^warn: The embedded PostgreSQL \S+ answers, and lacks migrations for gate, /);
+  });
+
+  it("says that a mandate only watches, and that a running bus has refused its changed configuration", async () => {
+    const watching = { ...CONFIG, mandates: [{ ...CONFIG.mandates[0], mode: "watch" }] };
+    const bus = await startBus({ config: watching, services: ["audit"] });
+    onTestFinished(() => bus.stop());
+    const notices = () => bus.logs.filter(({ level, msg }) => level === 40 && /"bills".*watch/i.test(msg));
+    expect(notices()).toHaveLength(1);
+    const before = await doctor({ ESCBUS_URL: bus.url }, "--config", bus.configPath);
+    expect([before.code, before.configuration]).toEqual([0, expect.stringMatching(/^warn: .*watch/is)]);
+
+    const refusedAt = async () => (await (await fetch(`${bus.url}/readyz`)).json()).configuration_refused_at;
+    writeFileSync(bus.configPath, "mandates: [");
+    await expect.poll(refusedAt, PATIENCE).toBeDefined();
+    const report = await doctor({ ESCBUS_URL: bus.url });
+    expect([report.code, report.bus]).toEqual([
+      1,
+      expect.stringMatching(/^fail: \S+ refused its changed configuration/),
+    ]);
+
+    await bus.reconfigure(watching);
+    expect([await refusedAt(), notices().length]).toEqual([undefined, 2]);
   });
 
   it("makes nothing before a first start, and prints a line a check", async () => {
@@ -136,6 +159,14 @@ describe("escbus doctor", () => {
         SMTP_URL: (await mailpit()).smtpUrl,
       });
       expect([well.code, new Set(Object.values(statuses(well)))]).toEqual([0, new Set(["ok"])]);
+
+      // The last release names its connections so.
+      const older = new pg.Client({ connectionString: env.DATABASE_URL, fallback_application_name: "escbus" });
+      await older.connect();
+      const mixed = await doctor(env).finally(() => older.end());
+      expect(mixed.database).toMatch(/^fail: A replica of an older escbus is running \(1 connection from /);
+      const renamed = await doctor({ ...env, PGAPPNAME: "ours" });
+      expect(renamed.database).toMatch(/^warn: .*can't be told from an upgraded one/);
 
       await bus.runtime.db.query("update audit.versions set version = 99");
       const ill = await doctor({

@@ -40,13 +40,17 @@ describe.skipIf(!available("kafka") || !available("postgres"))("an outage", { ti
     expect((await agent.redeem(permitted, pay("a", 5))).status).toBe(200);
     await expect.poll(depth, POLLING).toBeGreaterThanOrEqual(5);
 
+    const { body: stop } = await doors.as("operator:ops").post("/v1/stops", { agents: "bank-2", reason: "Looping" });
+    const denied = await doors.as("agent:bank-2").propose(pay("a", 5));
+    expect(denied.verdict.reasons).toEqual([{ code: "agent_suspended", message: expect.stringContaining(stop.id) }]);
+
     await kafka.nodes[0].restart();
     await expect.poll(async () => (await doors.as("reviewer:dana").vote(pending, "approve")).status, POLLING).toBe(200);
     expect((await agent.decided(pending)).status).toBe("approved");
     await expect.poll(depth, POLLING).toBe(0);
     await expect.poll(() => Promise.all([doors, router].map(readiness)), POLLING).toEqual(["200 ready", "200 ready"]);
     const evaluated = new Set((await doors.events("action-evaluated")).map(({ data }) => data.proposal.id));
-    expect(evaluated).toEqual(new Set([permitted.id, pending.id]));
+    expect(evaluated).toEqual(new Set([permitted.id, pending.id, denied.id]));
   });
 
   it("of PostgreSQL makes a process unready but alive, and its callers are told to try again", async () => {

@@ -49,7 +49,13 @@ const bus: Check = async (options) => {
       `${url} is not ready. ${ProblemDocument.safeParse(ready.body).data?.detail ?? ""} See its log.`,
     );
   }
-  if (platformRoutes.ready.response.safeParse(ready.body).data?.status === "degraded") {
+  const state = platformRoutes.ready.response.safeParse(ready.body).data;
+  if (state?.configuration_refused_at) {
+    throw new UserError(
+      `${url} refused its changed configuration at ${state.configuration_refused_at}, and still runs the last good one: run \`escbus validate\` on its file, or see its log.`,
+    );
+  }
+  if (state?.status === "degraded") {
     return { status: "warn", detail: `${url} answers, and is not reading Kafka, so reviews wait: check the brokers.` };
   }
   const secrets = existingSecrets(options);

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { findingLine, inspectConfig, refusal } from "../../../platform/config/load.js";
 import { loadSecrets, type Secrets, secretPath } from "../../../platform/keys/secret.js";
 import { configWarnings } from "../../../policy/checks/warnings.js";
+import { watchWarnings } from "../../../policy/watch-warnings.js";
 import { UserError } from "../../../schemas/user-error.js";
 import { counted } from "../../offline/wording.js";
 
@@ -31,7 +32,7 @@ const configuration: Check = async ({ config, env }) => {
   if (!policy) throw refusal(errors);
   const unsigned = policy.config.webhooks.find(({ secret_env }) => !env[secret_env]);
   if (unsigned) throw new UserError(`The webhook "${unsigned.id}" has no secret: set ${unsigned.secret_env}.`);
-  const warnings = configWarnings(policy, new Date()).map(locate).map(findingLine);
+  const warnings = [...configWarnings(policy, new Date()), ...watchWarnings(policy)].map(locate).map(findingLine);
   if (warnings.length > 0) return { status: "warn", detail: warnings.join("\n") };
   return { status: "ok", detail: `${config} is valid.` };
 };

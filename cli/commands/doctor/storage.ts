@@ -9,6 +9,7 @@ import { UserError } from "../../../schemas/user-error.js";
 import { loadServices } from "../../../services/main.js";
 import { counted } from "../../offline/wording.js";
 import { hasEmbeddedStore, StoreInUse, withStore } from "../../store.js";
+import { checkReplicas } from "./replicas.js";
 import type { Check } from "./setup.js";
 
 /** Returns the schemas that are behind this release. One that is ahead of it is a failure. */
@@ -35,6 +36,7 @@ async function inspect(db: Database, env: NodeJS.ProcessEnv): ReturnType<Check> 
     throw new UserError(`${name} has fsync off, so a power cut can lose decisions: set fsync = on in postgresql.conf.`);
   }
   if (env.DATABASE_URL) await checkMode(db, modeOf(env));
+  const doubt = env.DATABASE_URL ? await checkReplicas(db) : undefined;
   const behind = await schemasBehind(db);
   const stranded = env.KAFKA_BROKERS ? await unhandledRecords(db) : 0;
   if (stranded > 0) {
@@ -42,6 +44,7 @@ async function inspect(db: Database, env: NodeJS.ProcessEnv): ReturnType<Check> 
       `The embedded bus left ${counted(stranded, "event")} unhandled, which Kafka would never see: move with \`escbus backup\` and \`escbus restore --move\`.`,
     );
   }
+  if (behind.length === 0 && doubt && env.KAFKA_BROKERS) return { status: "warn", detail: `${name} answers. ${doubt}` };
   if (behind.length === 0) return { status: "ok", detail: `${name} answers, with fsync on and every migration.` };
   return {
     status: "warn",

@@ -6,6 +6,7 @@ import { loadSecrets } from "../../../platform/keys/secret.js";
 import type { EventName } from "../../../schemas/events/catalogue.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import * as authorization from "../../../services/authorization/recovery.js";
+import { recoverStops } from "../../../services/authorization/stops/recovery.js";
 import * as gate from "../../../services/gate/recovery.js";
 import * as router from "../../../services/router/recovery.js";
 
@@ -23,6 +24,8 @@ const TOPICS: readonly EventName[] = [
   "grant-revoked",
   "grant-lapsed",
   "outcome-reported",
+  "stop-set",
+  "stop-lifted",
 ];
 
 const BATCH_BYTES = 1024 * 1024;
@@ -44,6 +47,7 @@ export async function catchUp(
   let unreadable = 0;
 
   async function recover(events: readonly BusEvent[]): Promise<void> {
+    recoverStops(tx, events);
     await gate.recover(tx, events);
     await router.recover(tx, events, now);
     await authorization.recover(tx, events, now);

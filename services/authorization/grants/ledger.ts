@@ -1,6 +1,7 @@
 import type { Commit } from "../../../platform/bus/service.js";
 import type { Clock } from "../../../platform/db/clock.js";
 import { lock } from "../../../platform/db/locks.js";
+import { liveScopes } from "../../../platform/stops/store.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { GrantRecord } from "./record.js";
 import type { Change, GrantContext } from "./rules.js";
@@ -21,14 +22,15 @@ export async function changeGrants(
 ): Promise<(GrantRecord | Refusal)[]> {
   const ids = steps.map(({ id }) => id);
   lock(tx, "grants", ids);
-  const [grants, { unconfirmed, fence }] = await Promise.all([
+  const [grants, stops, { unconfirmed, fence }] = await Promise.all([
     loadGrants(tx, ids),
+    steps.some(({ digest }) => digest) ? liveScopes(tx) : [],
     loadHolds(
       tx,
       steps.flatMap(({ digest }) => digest ?? []),
     ),
   ]);
-  const grantContext = { now: clock.now(), unconfirmed, fence };
+  const grantContext = { now: clock.now(), stops, unconfirmed, fence };
   const changed = new Map<string, GrantRecord>();
   const results = steps.map(({ id, rule }) => {
     const change = rule(changed.get(id) ?? grants.get(id), grantContext);

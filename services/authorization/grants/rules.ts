@@ -1,3 +1,4 @@
+import { type StopScope, stopOf, stoppedMessage } from "../../../platform/stops/store.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { NewEvent } from "../../../schemas/events/envelope.js";
 import type { OutcomeBody } from "../../../schemas/grant.js";
@@ -17,6 +18,7 @@ export interface GrantContext {
   unconfirmed: ReadonlySet<string>;
   /** The last restore from a backup was at this time. */
   fence?: Date;
+  stops?: readonly StopScope[];
 }
 
 const USED = new Refusal("grant_used", "This grant has been used. To run the action again, propose it again.");
@@ -32,10 +34,13 @@ function about({ grant_id, claims, traceparent }: GrantRecord): {
 export function redeem(
   stored: GrantRecord | undefined,
   shown: Presentation,
-  { now, unconfirmed, fence }: GrantContext,
+  { stops = [], now, unconfirmed, fence }: GrantContext,
 ): Change | Refusal {
   const { claims, principal, attempt, objection, confirmWithinMs } = shown;
   const expired = now.getTime() >= claims.exp * 1000;
+  const stop = stopOf(stops, claims.sub);
+  // A suspension is refused with the same code, which every released client knows.
+  const stopped = stop && new Refusal("mandate_changed", `${stoppedMessage(claims.sub, stop)} Do not run the action.`);
   if (stored?.status === "revoked")
     return new Refusal("grant_revoked", "This grant was revoked. Do not run the action.");
   if (fence && claims.iat * 1000 < fence.getTime()) {
@@ -46,11 +51,12 @@ export function redeem(
   }
   if (stored?.status === "redeemed") {
     const sameExecution = attempt !== undefined && stored.attempt === attempt && stored.keyId === principal.keyId;
-    return sameExecution && !expired && !stored.outcome ? { grant: stored, events: [] } : USED;
+    return sameExecution && !expired && !stored.outcome ? (stopped ?? { grant: stored, events: [] }) : USED;
   }
   if (expired || stored?.status === "lapsed") {
     return new Refusal("grant_expired", "This grant has expired unused. Propose the action again.");
   }
+  if (stopped) return stopped;
   if (objection !== undefined) {
     return new Refusal("mandate_changed", `Today's mandate no longer covers this grant. ${objection}`);
   }

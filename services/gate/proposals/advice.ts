@@ -1,4 +1,5 @@
 import { fairly } from "../../../platform/fair-share.js";
+import type { StopScope } from "../../../platform/stops/store.js";
 import { type Policy, withInlineMandate } from "../../../policy/compile.js";
 import { judge } from "../../../policy/judge.js";
 import type { JsonObject } from "../../../schemas/primitives.js";
@@ -7,6 +8,7 @@ import type { Reason } from "../../../schemas/reasons.js";
 import type { Advice } from "../../../schemas/routes/gate.js";
 import type { Verdict } from "../../../schemas/verdict.js";
 import type { LoadInputs } from "../check.js";
+import { stoppedVerdict } from "../stops/check.js";
 import type { Inputs } from "./candidate.js";
 
 const NOTICE =
@@ -41,10 +43,12 @@ export async function advise(
   policy: Policy,
   asked: AdviceRequest,
   mandate?: JsonObject,
+  stops: readonly StopScope[] = [],
 ): Promise<Advice> {
   const inputs = mandate ? {} : await loadInputs(policy, asked);
   const verdict = await fairly(`agent:${asked.agent}`, () =>
     mandate ? underInline(policy, mandate, asked) : underOwn(policy, asked, inputs),
   );
-  return { ...verdict, advisory: true, notice: NOTICE };
+  const stopped = stoppedVerdict(stops, asked.agent, { ...verdict, operation: null });
+  return { ...(stopped ?? verdict), advisory: true, notice: NOTICE };
 }

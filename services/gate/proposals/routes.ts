@@ -1,6 +1,7 @@
 import type { ServiceContext } from "../../../platform/bus/service.js";
 import { batched } from "../../../platform/db/batcher.js";
 import { toPage } from "../../../platform/http/paging.js";
+import { liveScopes } from "../../../platform/stops/store.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { NewEvent } from "../../../schemas/events/envelope.js";
 import { escalationIdOf } from "../../../schemas/ids.js";
@@ -81,8 +82,8 @@ export function serveProposals(context: ServiceContext, submit: Submit, loadInpu
     return state;
   });
 
-  http.serve(gateRoutes.check, ({ principal: { name: agent }, body: { proposal, mandate } }) =>
-    advise(loadInputs, policy(), { agent, proposal, now: clock.now() }, mandate),
+  http.serve(gateRoutes.check, async ({ principal: { name: agent }, body: { proposal, mandate } }) =>
+    advise(loadInputs, policy(), { agent, proposal, now: clock.now() }, mandate, mandate ? [] : await liveScopes(db)),
   );
 
   http.serve(
