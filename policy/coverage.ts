@@ -5,12 +5,21 @@ import type { Policy } from "./compile.js";
 import { isGlob } from "./glob.js";
 
 /** Lists the tools that a clause may match, going by its `verb` and `kind` alone. */
-export function coveredTools({ catalogue, config }: Policy, { match }: Clause): Tool[] {
-  const named = match.verb?.map((verb) => (isGlob(verb) ? undefined : catalogue.tools.closest(verb)?.source));
+export function coveredTools({ catalogue, config }: Policy, clause: Clause): Tool[] {
+  return toolsMatching(clause, Object.entries(config.tools), (verb) => catalogue.tools.closest(verb)?.source);
+}
+
+/** Does the same for a configuration that has not been compiled, in which a broken tool is undefined. */
+export function toolsMatching(
+  { match }: Clause,
+  entries: readonly [string, Tool | undefined][],
+  closest: (verb: string) => Tool | undefined,
+): Tool[] {
+  const named = match.verb?.map((verb) => (isGlob(verb) ? undefined : closest(verb)));
   const isNamed = anyVerb(match.verb ?? ["*"]);
   const tools = named?.every((tool) => tool !== undefined)
     ? named
-    : Object.entries(config.tools).flatMap(([name, tool]) => (isGlob(name) || isNamed(name) ? tool : []));
+    : entries.flatMap(([name, tool]) => (tool && (isGlob(name) || isNamed(name)) ? tool : []));
   return tools.filter(({ kind }) => match.kind?.includes(kind) ?? true);
 }
 

@@ -10,7 +10,11 @@ export function entitled(people: People, entries: readonly string[], agent: stri
 /** Those of a review's people who may not approve, because the agent acts for them today or did when it proposed. */
 export function selfApprovers(
   people: People,
-  { agent, owner: ownerThen, proposal }: RaisedEscalation,
+  {
+    agent,
+    owner: ownerThen,
+    proposal,
+  }: { agent: string; owner?: string; proposal: { action?: unknown; on_behalf_of?: string } },
   { reviewers, entries = [], allow_self_approval }: Pick<Review, "reviewers" | "entries" | "allow_self_approval">,
 ): string[] {
   // A question grants nothing, so the person whom the agent works for may answer it.

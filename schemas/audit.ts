@@ -62,6 +62,10 @@ export const Explanation = z.object({
   ...Story.shape,
   mandate: AuditEvent.nullable().describe("The mandate-loaded event that was in force."),
   sources: z.array(AuditEvent).describe("The source-registered event of each source that was cited."),
+  standing: z
+    .array(AuditEvent)
+    .optional()
+    .describe("For a covered call: the votes, decision and end of each standing approval."),
 });
 export type Explanation = z.infer<typeof Explanation>;
 

@@ -4,6 +4,7 @@ import { Reviewer, Route } from "./config-routing.js";
 import { Cel, Decimal, Money, Share, Words } from "./config-values.js";
 import { OriginMatch } from "./origins.js";
 import { Duration, Label, Name, Time } from "./primitives.js";
+import { ClauseStanding } from "./standing.js";
 import { Outcome } from "./verdict.js";
 
 export { Reviewer, Route, Tier } from "./config-routing.js";
@@ -113,8 +114,9 @@ export const Clause = z.strictObject({
     .union([Limit, z.array(Limit).min(1)], "must be like { count: 10, per: 1d }, or a list of those")
     .optional()
     .describe("Sliding limits. Past one, a person is asked."),
+  standing: ClauseStanding.optional().describe("On an escalate clause: a reviewer may allow later calls like this."),
   min_confidence: Share.optional().describe("Ask a person if the agent states less confidence, or none."),
-  spot_check: Share.optional().describe("The share of permits to mark for review afterwards."),
+  spot_check: Share.optional().describe("The share of permits, or of covered calls, to mark for review afterwards."),
   requires_evidence: z
     .union([z.boolean(), AcceptedEvidence], "must be true, or like { authority: [policy] }")
     .optional()

@@ -18,6 +18,7 @@ export const ERROR_STATUS = {
   not_narrower: 409,
   denied_by_mandate: 409,
   evidence_rounds_spent: 409,
+  standing_not_allowed: 409,
   grant_used: 409,
   unconfirmed: 409,
   expired: 410,

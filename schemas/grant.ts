@@ -17,6 +17,7 @@ export const GrantClaims = z.object({
   basis: Basis,
   needs: z.array(Need),
   approvers: z.array(z.string()),
+  standing_approvals: z.array(z.string()).optional(),
   mandate: MandateRef,
   facts: JsonObject.optional(),
   facts_key: z.string().optional(),
@@ -32,6 +33,7 @@ export const Redemption = z.object({
   agent: z.string(),
   basis: Basis,
   approvers: z.array(z.string()),
+  standing_approvals: z.array(z.string()).optional().describe("The ids of those that covered the call."),
 });
 export type Redemption = z.infer<typeof Redemption>;
 

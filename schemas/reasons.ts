@@ -69,7 +69,13 @@ const HISTORY_DENIAL_CODES = [
 export const EscalatingCode = z.enum(["clause_matched", "no_clause_matched", "follows_escalation", ...Trigger.options]);
 export type EscalatingCode = z.infer<typeof EscalatingCode>;
 
-export const ReasonCode = z.enum([...FAIL_CLOSED_CODES, ...EscalatingCode.options, ...HISTORY_DENIAL_CODES, "watched"]);
+export const ReasonCode = z.enum([
+  ...FAIL_CLOSED_CODES,
+  ...EscalatingCode.options,
+  ...HISTORY_DENIAL_CODES,
+  "watched",
+  "standing_approval",
+]);
 export type ReasonCode = z.infer<typeof ReasonCode>;
 
 export const Reason = z.object({

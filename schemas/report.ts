@@ -5,6 +5,7 @@ import { OriginAnswers, ValueOrigin } from "./origins.js";
 import { Time } from "./primitives.js";
 import { Action, Option } from "./proposal.js";
 import { Reason } from "./reasons.js";
+import { StandingOffer } from "./standing.js";
 import { Status } from "./state.js";
 import { Operation } from "./verdict.js";
 import { Disposition } from "./vote.js";
@@ -41,6 +42,7 @@ export const Report = z.object({
   irreversible: z.boolean(),
   narrowable: Tool.shape.narrowable,
   options: z.array(ReportOption),
+  standing: StandingOffer.optional().describe("Present if an approval may also allow calls like this one."),
   recommendation: z.string().nullable().describe("The agent's."),
   justification: z.string().optional().describe("The agent's."),
   safe_to_continue: z.array(z.string()).describe("The agent's."),

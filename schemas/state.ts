@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Digest, Time } from "./primitives.js";
 import { Action } from "./proposal.js";
 import { Need } from "./reasons.js";
+import { StandingApproval } from "./standing.js";
 import { Verdict } from "./verdict.js";
 import { CitedSource } from "./vote.js";
 
@@ -28,6 +29,7 @@ export const Decision = z.object({
   option: z.string().optional(),
   action: Action.optional().describe("If narrowed: the only action that the grant covers."),
   sources: z.array(CitedSource).optional(),
+  standing: z.array(StandingApproval).optional().describe("The standing approvals that were given with it."),
   at: Time,
 });
 export type Decision = z.infer<typeof Decision>;

@@ -33,5 +33,9 @@ export const Verdict = z.object({
     .describe("Set on a permit under a mandate that only watches. It is what enforcing would have given."),
   origins: z.array(ValueOrigin).optional().describe("Where its values came from, the least trusted first."),
   origin_answers: OriginAnswers.optional(),
+  standing_approvals: z
+    .array(z.object({ id: z.string(), escalation_id: z.string(), approvers: z.array(z.string()) }))
+    .optional()
+    .describe("For a covered call: the standing approvals that cover it."),
 });
 export type Verdict = z.infer<typeof Verdict>;

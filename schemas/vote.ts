@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Digest, Label, Name, Time } from "./primitives.js";
 import { Action } from "./proposal.js";
+import { StandingRequest } from "./standing.js";
 
 export const Disposition = z.enum(["approve", "reject", "narrow", "request_evidence", "answer", "pass"]);
 export type Disposition = z.infer<typeof Disposition>;
@@ -22,6 +23,7 @@ export const Vote = z.strictObject({
   comment: z.string().max(MAX_COMMENT_LENGTH).optional(),
   action: Action.optional().describe("For `narrow`: the whole narrower action."),
   option: Label.optional().describe("For `answer`."),
+  standing: StandingRequest.optional().describe("For `approve`: allow calls like this one too."),
   sources: z
     .array(CitedSource.omit({ registered: true }))
     .max(10)

@@ -47,6 +47,7 @@ async function finish(
     await revokeEarlierGrants(tx, now);
     noteRestore(tx, new Date(at), now);
     notes.push("Every grant issued until now is revoked, so that none runs twice. Agents must propose again.");
+    notes.push("Every standing approval has ended, since the backup can't know how much of it was used.");
   }
   if (stopped) stopAllAtRestore(tx, now);
   const lostStops = kafka && fromKafka ? "unpublished" : "all";

@@ -1,13 +1,14 @@
 import { styleText } from "node:util";
 import ms from "ms";
 import { describeOrigin } from "../../policy/origins/wording.js";
+import { lengthWords, standingChoices, termsWords } from "../../policy/standing/words.js";
 import type { Escalation } from "../../schemas/escalation.js";
 import type { CheckedCitation, CheckedClaim } from "../../schemas/evidence.js";
 import type { GrantUse } from "../../schemas/grant.js";
 import type { Action } from "../../schemas/proposal.js";
 import type { Report, ReportOption } from "../../schemas/report.js";
 import type { Operation } from "../../schemas/verdict.js";
-import { visible, visibleJson, visibleLine } from "../../schemas/visible.js";
+import { shortened, visible, visibleJson, visibleLine } from "../../schemas/visible.js";
 
 export const DIGEST_START_LENGTH = 12;
 
@@ -41,6 +42,10 @@ export function argumentsText(action: Action): string {
   return visibleJson("tool" in action ? action.arguments : action);
 }
 
+export function callText(operation: Operation | null, action: Action | null, max = 300): string {
+  return action ? `${operationText(operation)} ${shortened(argumentsText(action), max)}` : operationText(operation);
+}
+
 const PROBLEMS = {
   no_quote: "The agent quotes nothing from it.",
   quote_not_found: "The agent's quote is not in it:",
@@ -72,7 +77,11 @@ function claimLines(claim: CheckedClaim): Lines {
   ];
 }
 
-function optionLines({ id, digest }: Escalation, option: ReportOption): Lines {
+function isNarrowed(action: Action | null, report: Report): boolean {
+  return action !== null && JSON.stringify(action) !== JSON.stringify(report.action);
+}
+
+function optionLines({ id, digest, action, report }: Escalation, option: ReportOption): Lines {
   // An option's id may be the agent's, and this line is made to be pasted into a shell.
   const word = /^\w[\w.-]*$/.test(option.id) ? option.id : `-- '${visibleLine(option.id).replaceAll("'", "'\\''")}'`;
   // With the digest, a pasted command can't approve an action that was narrowed after this was read.
@@ -86,7 +95,15 @@ function optionLines({ id, digest }: Escalation, option: ReportOption): Lines {
   const label = visibleLine(
     `${option.label}${option.author === "agent" ? " (the agent's option)" : ""}: ${option.consequence}`,
   );
-  return [label, emphasized("dim", `  escbus ${option.disposition.replace("_", "-")} ${id}${rest ?? ""}`)];
+  const command = `  escbus ${option.disposition.replace("_", "-")} ${id}${rest ?? ""}`;
+  const offer = option.disposition === "approve" && !isNarrowed(action, report) && report.standing;
+  return [
+    label,
+    emphasized("dim", command),
+    offer &&
+      `Approve, and allow calls like it for at most ${offer.max}${offer.run ? " or for this run" : ""}: this says first what that covers.`,
+    offer && emphasized("dim", `${command} --for ${standingChoices(offer)[0]}`),
+  ];
 }
 
 function agentsWords(report: Report): Lines {
@@ -105,9 +122,9 @@ function progressLines({ action, reviews, votes }: Escalation): Lines {
       const count = action ? `approved by ${approvers.length} of ${quorum}` : "one answer decides";
       return visibleLine(`${need}, by route ${route}: ${count}. Asked: ${asked.join(", ") || "nobody"}`);
     }),
-    ...votes.flatMap(({ reviewer, disposition, option, comment, cleared, sources = [] }) => [
+    ...votes.flatMap(({ reviewer, disposition, option, comment, cleared, standing, sources = [] }) => [
       visibleLine(
-        `${reviewer}: ${disposition.replace("_", " ")}${option ? ` ${option}` : ""}${cleared ? " (cleared by a narrowing)" : ""}`,
+        `${reviewer}: ${disposition.replace("_", " ")}${option ? ` ${option}` : ""}${standing ? `, and calls like it ${lengthWords(standing.for)}` : ""}${cleared ? " (cleared by a narrowing)" : ""}`,
       ),
       quoted(comment),
       ...sources.map(({ source_id, version, registered }) =>
@@ -129,7 +146,7 @@ function grantLines({ grant_id, status, expires_at, by, outcome }: GrantUse): Li
 export function reportText(escalation: Escalation, { commands = true } = {}): string {
   const { id, agent, status, report, proposal, action, digest } = escalation;
   const pending = status === "pending";
-  const narrowed = action && JSON.stringify(action) !== JSON.stringify(report.action);
+  const narrowed = isNarrowed(action, report);
   const own = (text: string): string | undefined => (report.author === "agent" ? quoted(text) : visibleLine(text));
   const context = [
     proposal.run && `run ${proposal.run}`,
@@ -172,6 +189,10 @@ export function reportText(escalation: Escalation, { commands = true } = {}): st
       ),
     ),
     ...section("Reviews", progressLines(escalation)),
+    ...section(
+      "Standing approvals",
+      (escalation.decision?.standing ?? []).map((each) => `${each.id}: ${termsWords(each)}`),
+    ),
     ...section("Grant", escalation.grant ? grantLines(escalation.grant) : []),
     ...section(
       "Options",

@@ -1,12 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Escalation } from "../../schemas/escalation.js";
 import { authorizationRoutes } from "../../schemas/routes/authorization.js";
-import { shortened, visibleJson, visibleLine } from "../../schemas/visible.js";
+import { visibleJson, visibleLine } from "../../schemas/visible.js";
 import type { Disposition, Vote } from "../../schemas/vote.js";
-import { type ConnectionOptions, connect, RefusedError, withConnection } from "../connection.js";
+import { type Connection, type ConnectionOptions, connect, RefusedError, withConnection } from "../connection.js";
 import { jsonOption } from "../options.js";
 import { findEscalation } from "./lookup.js";
-import { argumentsText, DIGEST_START_LENGTH, operationText } from "./report-text.js";
+import { callText, DIGEST_START_LENGTH } from "./report-text.js";
+import { standingResult } from "./standing.js";
 
 export interface VoteOptions extends ConnectionOptions {
   comment?: string;
@@ -14,6 +15,8 @@ export interface VoteOptions extends ConnectionOptions {
   digest?: string;
   json?: boolean;
 }
+
+type Extras = Pick<Vote, "action" | "option" | "standing">;
 
 function citation(text: string, earlier: VoteOptions["cite"] = []): NonNullable<Vote["sources"]> {
   const [, source_id, version] = /^(.+)@([^@]+)$/.exec(text) ?? [];
@@ -53,7 +56,7 @@ export function voteCommand(program: Command, name: string, description: string)
 
 function resultText(escalation: Escalation, disposition: Disposition): string {
   const { id, status, reviews, action, operation, decision } = escalation;
-  const what = action ? `${operationText(operation)} ${shortened(argumentsText(action), 300)}` : "";
+  const what = callText(operation, action);
   if (status === "approved" || status === "narrowed") return `${id} is ${status}. The agent may run this once: ${what}`;
   if (status === "evidence_requested") return `${id} goes back to the agent for evidence. Nothing is granted.`;
   if (status !== "pending")
@@ -73,15 +76,19 @@ export async function vote(
   id: string,
   disposition: Disposition,
   options: VoteOptions,
-  extras: (escalation: Escalation) => Pick<Vote, "action" | "option"> = () => ({}),
+  extras: (escalation: Escalation, bus: Connection) => Extras | Promise<Extras> = () => ({}),
 ): Promise<void> {
   const bus = connect(options, "reviewer");
   const before = await findEscalation(bus, id);
   const { comment, cite: sources } = options;
   const digest = digestSeen(before, options.digest);
-  const body: Vote = { disposition, digest, comment, sources, ...extras(before) };
+  const body: Vote = { disposition, digest, comment, sources, ...(await extras(before, bus)) };
   const after = await bus.call(authorizationRoutes.vote, { params: { id: before.id }, body });
-  console.log(options.json ? visibleJson(after) : resultText(after, disposition));
+  console.log(
+    options.json
+      ? visibleJson(after)
+      : [resultText(after, disposition), ...(body.standing ? standingResult(after, body.standing) : [])].join("\n"),
+  );
   for (const { source_id, version, registered } of (sources && after.votes.at(-1)?.sources) ?? []) {
     if (registered === false)
       console.error(visibleLine(`${source_id}@${version} is not registered, and is marked so in the record.`));

@@ -38,6 +38,13 @@ mandates:
           max_amount: { value: "100", currency: EUR }
         preauthorized: true # although it can't be undone
         limit: { amount: "300", count: 10, per: 1d, by: mandate } # past it, a person is asked
+      - id: other-small-payments
+        effect: escalate
+        match: { verb: [send_money], max_amount: { value: "500", currency: EUR } }
+        note: The payee is new, or the amount is over 100 EUR.
+        standing: { max: 8h, count: 5, same: [verb, counterparty] } # a reviewer may allow 5 more to that payee, none larger
+        preauthorized: true # without it, each payment would ask
+        spot_check: 0.1 # a person looks at 10% of those afterwards
 
 reviewers:
   dana: { email: dana@example.com, teams: [finance] }

@@ -36,6 +36,11 @@ mandates:
         limit: # past either, a person is asked
           - { count: 1, per: 30d, by: target } # one refund an order
           - { amount: "2000", per: 1d, by: mandate } # all agents together
+      - id: record-changes
+        effect: escalate
+        match: { kind: [record] }
+        note: A lead approves a change to a customer's record.
+        standing: { max: 15m, count: 3, same: [verb, target] } # and may allow corrections to that customer's
 
 reviewers:
   dana: { email: dana@example.com, teams: [leads] }

@@ -43,6 +43,7 @@ mandates:
         effect: escalate
         match: { kind: [message] }
         note: It reaches someone outside the company.
+        standing: { max: 8h, count: 10, same: [verb, counterparty] } # for invitations and shares; a mail is irreversible
 
 reviewers:
   dana: { email: dana@example.com }

@@ -3,6 +3,7 @@ import { isCurrencyCode } from "../catalogue.js";
 import { quoted } from "../denial.js";
 import { GlobTable } from "../glob.js";
 import { trustedProblems } from "../origins/checks.js";
+import { standingProblems } from "../standing/checks.js";
 import { Draft } from "./draft.js";
 import { expressionProblems } from "./expressions.js";
 import { clauseProblems, globProblems, kindProblems } from "./mandates.js";
@@ -36,6 +37,7 @@ export function configProblems(input: unknown): Problem[] {
             [
               ...globProblems(mandate.agents, ["agents"]),
               ...clauseProblems(mandate, kinds),
+              ...standingProblems(mandate.clauses, tools, (verb) => catalogue.closest(verb)),
               ...shadowedClauses(
                 mandate.clauses.map((clause) => (mandate.mode !== "watch" || clause?.enforce ? clause : undefined)),
                 "deny",

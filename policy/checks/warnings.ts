@@ -4,6 +4,7 @@ import { coveredTools, limitCurrency } from "../coverage.js";
 import { quoted } from "../denial.js";
 import { isGlob } from "../glob.js";
 import { hostWarnings } from "../origins/warnings.js";
+import { standingWarnings } from "../standing/checks.js";
 import { prefixWarnings } from "./prefixes.js";
 import { type Problem, suggestion, under } from "./problem.js";
 import { shadowedClauses } from "./shadowing.js";
@@ -48,7 +49,14 @@ function mandateWarnings(policy: Policy, mandate: CompiledMandate, now: Date): P
   });
   warnings.push(
     ...clauses.flatMap((clause, index) =>
-      under(["clauses", index], [...mixedCurrencies(policy, clause), ...prefixWarnings(policy, clause)]),
+      under(
+        ["clauses", index],
+        [
+          ...mixedCurrencies(policy, clause),
+          ...prefixWarnings(policy, clause),
+          ...standingWarnings(policy, mandate, clause),
+        ],
+      ),
     ),
   );
   if (mandate.acceptsDeclared) return warnings;

@@ -3,6 +3,7 @@ import { ErrorCode } from "../errors.js";
 import { Basis, GrantId, OutcomeBody } from "../grant.js";
 import { Digest, Name, Time } from "../primitives.js";
 import { Action } from "../proposal.js";
+import { StandingEnd } from "../standing.js";
 import { Decision, Ending } from "../state.js";
 import { Operation } from "../verdict.js";
 import { Disposition, RecordedVote } from "../vote.js";
@@ -45,6 +46,13 @@ export const DecisionRecorded = z.object({
   operation: Operation.optional().describe("If narrowed: what the narrower action does."),
   grant: z.string().optional(),
   grant_expires_at: Time.optional(),
+});
+
+export const StandingApprovalEnded = z.object({
+  ...AboutProposal,
+  id: z.string(),
+  escalation_id: z.string().describe("The escalation with which it was given."),
+  ...StandingEnd.shape,
 });
 
 export const GrantRedeemed = z.object({

@@ -46,6 +46,11 @@ export const EVENTS = {
   "vote-recorded": event("authorization", authorization.VoteRecorded, "A vote counts."),
   "vote-refused": event("authorization", authorization.VoteRefused, "A vote changed nothing, and why."),
   "decision-recorded": event("authorization", authorization.DecisionRecorded, "An escalation has ended."),
+  "standing-approval-ended": event(
+    "authorization",
+    authorization.StandingApprovalEnded,
+    "A standing approval is ended before its time.",
+  ),
   "grant-redeemed": event("authorization", authorization.GrantRedeemed, "A grant is used."),
   "grant-revoked": event("authorization", authorization.GrantRevoked, "An unused grant is revoked."),
   "grant-lapsed": event("authorization", authorization.GrantLapsed, "A reviewed grant was never used."),

@@ -59,6 +59,7 @@ export const authorizationRoutes = {
       "not_narrower",
       "denied_by_mandate",
       "evidence_rounds_spent",
+      "standing_not_allowed",
       "expired",
     ],
   },

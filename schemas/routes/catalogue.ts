@@ -7,6 +7,7 @@ import { notifierRoutes } from "./notifier.js";
 import { originRoutes } from "./origins.js";
 import { platformRoutes } from "./platform.js";
 import type { ApiRoute } from "./route.js";
+import { standingRoutes } from "./standing.js";
 import { stopRoutes } from "./stops.js";
 
 /** The whole HTTP API, by operation id. */
@@ -14,6 +15,7 @@ export const ROUTES: Record<string, ApiRoute> = {
   ...gateRoutes,
   ...originRoutes,
   ...authorizationRoutes,
+  ...standingRoutes,
   ...inboxRoutes,
   ...stopRoutes,
   ...notifierRoutes,

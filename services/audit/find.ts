@@ -21,7 +21,7 @@ function findingsOf(event: BusEvent): Finding[] {
   return [{ agent: proposal.agent, proposal_id: proposal.id, time, event: name, what: whatHappened(event) }];
 }
 
-/** `text` is a whole target, counterparty or reference, or the id of an escalation or a grant. */
+/** `text` is a whole target, counterparty or reference, or the id of an escalation, a grant or a standing approval. */
 export async function find(db: Queryable, text: string, after: number, limit: number): Promise<Page<Finding>> {
   const rows = await db.query<{ seq: number; body: string | null }>(
     `select seq, body from audit.events where seq = any(

@@ -30,6 +30,7 @@ function causes(earlier: BusEvent, event: BusEvent): boolean {
     case "decision-recorded":
       if (name === "withdrawal-requested") return event.data.status === "withdrawn";
       return began || name === "vote-recorded";
+    case "standing-approval-ended":
     case "grant-redeemed":
     case "grant-revoked":
     case "grant-lapsed":

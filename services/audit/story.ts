@@ -46,11 +46,31 @@ function citations({ name, data }: BusEvent): { source_id: string; version: stri
   return name === "vote-recorded" ? (data.sources ?? []) : [];
 }
 
+/** Leads from a covered call to the people who allowed it: their votes, the decision, and the end if there was one. */
+async function standingOf(db: Queryable, events: readonly BusEvent[]): Promise<AuditEvent[] | undefined> {
+  const covering = events.find((event) => event.name === "action-evaluated")?.data.verdict.standing_approvals;
+  if (!covering) return undefined;
+  const rows = await db.query<Stored>(
+    `select body from audit.events
+     where subject = any($1::uuid[]) and name in ('vote-recorded', 'decision-recorded', 'standing-approval-ended')`,
+    [covering.map(({ escalation_id }) => idSubject(escalation_id))],
+  );
+  const found = eventsIn(rows).filter(
+    ({ name, data }) => name !== "standing-approval-ended" || covering.some(({ id }) => id === data.id),
+  );
+  return inCausalOrder(found).map(toAuditEvent);
+}
+
 export async function explanationOf(db: Queryable, story: Story): Promise<Explanation> {
   const events = story.items.flatMap((item) => toBusEvent(item) ?? []);
   const sources = await db.query<{ body: string }>(
     "select body from audit.events where subject = any($1::uuid[]) and body is not null order by seq",
     [events.flatMap(citations).map(sourceSubject)],
   );
-  return { ...story, mandate: await mandateAt(db, events), sources: sources.map(({ body }) => JSON.parse(body)) };
+  return {
+    ...story,
+    standing: await standingOf(db, events),
+    mandate: await mandateAt(db, events),
+    sources: sources.map(({ body }) => JSON.parse(body)),
+  };
 }

@@ -52,8 +52,10 @@ function partiesOf(operation: Operation | null | undefined): string[] {
 }
 
 function textsOf({ name, data }: BusEvent): string[] {
-  if (name === "action-evaluated") return partiesOf(data.verdict.operation);
-  if (name === "decision-recorded") return partiesOf(data.operation);
+  const ids = (approvals: readonly { id: string }[] = []): string[] => approvals.map(({ id }) => id);
+  if (name === "action-evaluated")
+    return [...partiesOf(data.verdict.operation), ...ids(data.verdict.standing_approvals)];
+  if (name === "decision-recorded") return [...partiesOf(data.operation), ...ids(data.decision.standing)];
   return name === "outcome-reported" && data.reference ? [data.reference] : [];
 }
 

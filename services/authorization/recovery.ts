@@ -11,6 +11,7 @@ import { loadStates, saveStates } from "./escalations/store.js";
 import type { GrantRecord } from "./grants/record.js";
 import { revoke } from "./grants/rules.js";
 import { loadGrants, saveGrants } from "./grants/store.js";
+import { endAllByRestore } from "./standing/restore.js";
 
 function withVote(before: EscalationState, vote: EventData<"vote-recorded">): EscalationState {
   if (vote.number !== before.votes.length + 1) return before;
@@ -107,6 +108,7 @@ export async function recover(tx: Transaction, events: readonly BusEvent[], now:
  */
 export async function revokeEarlierGrants(tx: Transaction, now: Date): Promise<void> {
   tx.write(`insert into "authorization".fence (not_before) values ($1)`, [now]);
+  await endAllByRestore(tx, now);
   const rows = await tx.query<{ id: string }>(`select id from "authorization".grants where due_at is not null`);
   const changes = [
     ...(

@@ -12,6 +12,7 @@ import { serveRoutes } from "./routes.js";
 import { serveSessionRoutes } from "./sessions/routes.js";
 import { startSpotChecks } from "./spot-checks/start.js";
 import { storeSpotChecks } from "./spot-checks/store.js";
+import { startStandingApprovals } from "./standing/start.js";
 import { serveStops } from "./stops/stops.js";
 import { MIGRATIONS } from "./tables.js";
 
@@ -29,6 +30,7 @@ export const service: Service<(typeof READS)[number]> = {
     serveSessionRoutes(context);
     serveStops(context);
     startSpotChecks(context);
+    startStandingApprovals(context);
     registerMetrics(context);
     context.consume({
       idempotent: ["escalation-routed", "withdrawal-requested", "notification-failed", "source-registered"],

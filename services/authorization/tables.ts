@@ -1,4 +1,5 @@
 import { EndedSessions } from "../../platform/sessions/ended-sessions.js";
+import { STANDING_APPROVALS_MIGRATION } from "./standing/tables.js";
 
 export const endedSessions = new EndedSessions("authorization");
 
@@ -72,4 +73,6 @@ export const MIGRATIONS = [
      insert into "authorization".sources select id, version from gate.sources;
    exception when undefined_table or invalid_schema_name or insufficient_privilege then null;
    end $$;`,
+
+  STANDING_APPROVALS_MIGRATION,
 ];

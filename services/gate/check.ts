@@ -4,6 +4,7 @@ import type { Policy } from "../../policy/compile.js";
 import type { BusEvent } from "../../schemas/events/envelope.js";
 import type { Reason } from "../../schemas/reasons.js";
 import type { Verdict } from "../../schemas/verdict.js";
+import type { Entry } from "./history/entry.js";
 import type { Candidate, Inputs, Submission } from "./proposals/candidate.js";
 import type { WholeRecord } from "./proposals/record.js";
 
@@ -48,6 +49,12 @@ export interface Ruling {
   duplicateOf?: string;
   /** Reviewers have already sent this action back for evidence this many times. */
   evidenceRounds: number;
+  /** The proposal tries again what these escalations asked for. */
+  follows?: readonly Entry[];
+  /** A pending escalation would hold this proposal if it were permitted. */
+  held?: boolean;
+  /** A permit's grant lasts this long, if not for the usual `grant_ttl`. */
+  grantTtlMs?: number;
 }
 
 /** An ending is a decision on a proposal, or the use or revocation of its grant. */

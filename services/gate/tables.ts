@@ -1,3 +1,5 @@
+import { STANDING_CALLS_MIGRATION } from "./standing/tables.js";
+
 export const MIGRATIONS = [
   `create table gate.proposals (
      agent text collate "C",
@@ -82,4 +84,5 @@ export const MIGRATIONS = [
   `-- The masked requests, calls and results of each run. Backups leave its rows out.
    create table gate.run_contexts (key text collate "C" primary key, context text not null, changed_at timestamptz not null);
    create index on gate.run_contexts (changed_at);`,
+  STANDING_CALLS_MIGRATION,
 ];

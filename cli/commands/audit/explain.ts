@@ -89,8 +89,20 @@ function timelineLines(event: BusEvent): string[] {
   return [`${time}  ${sentence}`, ...indented(details, time.length + 4)];
 }
 
+function standingLines(standing: readonly AuditEvent[] = []): string[] {
+  const events = standing.flatMap((item) => toBusEvent(item) ?? []);
+  const origins = events.flatMap(({ name, data }) =>
+    name === "decision-recorded" ? `Given with the proposal ${quoted(data.proposal_id)} (${data.escalation_id}).` : [],
+  );
+  return [...origins, ...events.flatMap(timelineLines)];
+}
+
 /** Each line is escaped whole, so that no text in an event can start a line of its own or steer the terminal. */
-export function narrate(agent: string, id: string, { items, omitted, mandate, sources }: Explanation): string {
+export function narrate(
+  agent: string,
+  id: string,
+  { items, omitted, mandate, sources, standing }: Explanation,
+): string {
   const events = items.flatMap((item) => toBusEvent(item) ?? []);
   const evaluated = events.find((event) => event.name === "action-evaluated")?.data;
   const facts = evaluated?.facts;
@@ -101,6 +113,7 @@ export function narrate(agent: string, id: string, { items, omitted, mandate, so
       ...events.flatMap(timelineLines),
       omitted ? `${omitted} more events are left out: retention has dropped them, or there are too many.` : "",
     ]),
+    ...section("The standing approval", standingLines(standing)),
     ...section(
       "Facts, verified",
       facts ? [`${quoted(facts.key)}, registered at ${facts.registered_at}: ${quoted(facts.values)}`] : [],

@@ -1,3 +1,4 @@
+import { lengthWords, STATUS_WORDS, termsWords } from "../../../policy/standing/words.js";
 import type { Review } from "../../../schemas/escalation.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import type { Disposition } from "../../../schemas/vote.js";
@@ -59,6 +60,7 @@ export function sentencesOf({ name, data }: BusEvent): string[] {
       return [
         `${data.reviewer} ${VOTES[data.disposition]}${given("", data.option)}, through ${data.via}.`,
         given("to", data.narrowed?.action),
+        data.standing ? `and allowed calls like it ${lengthWords(data.standing.for)}` : "",
         given("saying", data.comment),
         ...(data.sources ?? []).map(
           ({ source_id, version, registered }) =>
@@ -76,8 +78,13 @@ export function sentencesOf({ name, data }: BusEvent): string[] {
         `The decision: ${data.status.replace("_", " ")}${given("", option)}${deciders}.`,
         data.grant_expires_at ? `with a grant for one use until ${data.grant_expires_at}` : "",
         given("only for", action),
+        ...(data.decision.standing ?? []).map(
+          (approval) => `with the standing approval ${approval.id}. ${termsWords(approval)}`,
+        ),
       ];
     }
+    case "standing-approval-ended":
+      return [`${data.by} ended the standing approval ${data.id}: ${STATUS_WORDS[data.reason]}.`];
     case "grant-redeemed":
       return [`${data.by} redeemed the grant ${data.grant_id}.`];
     case "grant-revoked":

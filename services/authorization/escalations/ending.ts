@@ -5,6 +5,7 @@ import type { GrantClaims } from "../../../schemas/grant.js";
 import { grantIdOf } from "../../../schemas/ids.js";
 import { durationMs } from "../../../schemas/primitives.js";
 import type { Decision, Ending } from "../../../schemas/state.js";
+import { givenWith } from "../standing/giving.js";
 import { approvals, currentDigest, deadlineOf, type EscalationState, isMet } from "./state.js";
 
 /** This is all that the rules need beside the escalation itself. */
@@ -76,6 +77,7 @@ export function grantIfMet(state: EscalationState, { policy, now, signGrant }: R
     comment: votes.flatMap(({ comment }) => comment ?? []).join("\n") || undefined,
     action: narrowed?.action,
     sources: sources.length > 0 ? sources : undefined,
+    standing: givenWith(state, policy, now),
     at: now.toISOString(),
   };
   const granted = {

@@ -12,7 +12,7 @@ import { allRegistered, markSources, SOURCE_WAIT_MS, SOURCES_WAKE_KEY } from "./
 import { type EscalationState, reviewersOf } from "./state.js";
 import { listStates, loadStates } from "./store.js";
 import { grantIdIfAny, viewOf, visibleReviewers } from "./view.js";
-import type { VoteRequest } from "./vote-request.js";
+import { alsoIds, type VoteRequest } from "./vote-request.js";
 
 /** How long a read or a vote waits for a routing that is probably on its way, and a read for one that only may be. */
 const ROUTING_WAIT = { waitMs: 5000 };
@@ -36,7 +36,7 @@ export class Escalations {
     });
     this.#cast = batched((attempts) =>
       context.commit(async (tx) => {
-        const ids = attempts.map(({ id }) => id);
+        const ids = attempts.flatMap(({ id, request }) => [id, ...alsoIds(request.vote)]);
         const locked = await LockedEscalations.open(tx, context, ids);
         const results = attempts.map(({ id, request, lastTry }): VoteResult => {
           if (!lastTry && this.#chanceOfRouting(locked.current(id), [request.reviewer]) === "likely") return "early";

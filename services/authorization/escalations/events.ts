@@ -8,6 +8,7 @@ import { LockedEscalations } from "./locked.js";
 import { allRegistered, markSources, SOURCE_WAIT_MS } from "./sources.js";
 import { reviewersOf } from "./state.js";
 import { DUE_BATCH, dueIds, keepWaiting, lastRestore, takeWaiting, type WaitingEvent } from "./store.js";
+import { alsoIds } from "./vote-request.js";
 
 export const ESCALATION_EVENTS = [
   "escalation-routed",
@@ -82,7 +83,8 @@ export async function handleEscalationEvents(
   const requests = events.filter((event) => event.name === "vote-submitted" || event.name === "withdrawal-requested");
   const touched = [...due, ...routings.map(({ data }) => data.escalation.id)];
   if (touched.length + failures.length + requests.length === 0) return;
-  const ids = [...touched, ...[...failures, ...requests].flatMap(({ data }) => data.escalation_id ?? [])];
+  const also = requests.flatMap(({ name, data }) => (name === "vote-submitted" ? alsoIds(data) : []));
+  const ids = [...touched, ...also, ...[...failures, ...requests].flatMap(({ data }) => data.escalation_id ?? [])];
   const [locked, waiting] = await Promise.all([LockedEscalations.open(tx, context, ids), takeWaiting(tx, touched)]);
   for (const event of routings) locked.route(event);
   for (const { data } of failures) locked.noteFailedDelivery(data);

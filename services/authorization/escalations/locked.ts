@@ -9,6 +9,8 @@ import { changeGrants, type GrantStep } from "../grants/ledger.js";
 import { type GrantRecord, unusedGrant } from "../grants/record.js";
 import { reportOutcome, revoke } from "../grants/rules.js";
 import { insertIssued } from "../grants/store.js";
+import { applyDecisions } from "../standing/decisions.js";
+import { wouldCover } from "../standing/giving.js";
 import { endWithoutGrant, expireIfDue, type RuleContext, type Step } from "./ending.js";
 import { type EscalationState, reviewersOf, withSnapshot } from "./state.js";
 import { loadStates, type States, saveStates } from "./store.js";
@@ -33,6 +35,7 @@ export class LockedEscalations {
   readonly #changed = new Map<string, EscalationState>();
   readonly #issued: GrantRecord[] = [];
   readonly #grantSteps: GrantStep[] = [];
+  readonly #decided: EscalationState[] = [];
 
   private constructor(tx: Commit, context: ServiceContext, stored: States) {
     // Read after the locks are held, so that a vote which waited for one is judged at the time that it counts.
@@ -71,9 +74,12 @@ export class LockedEscalations {
   /** `repeat` is true for a vote that was already counted. */
   vote(id: string, request: VoteRequest): { state: EscalationState; repeat: boolean } | Refusal {
     const before = this.current(id);
-    const step = before ? castVote(before, request, this.#ruleContext) : NOT_FOUND;
+    if (!before) return NOT_FOUND;
+    const { counted, others } = this.#withPending(before, request);
+    const step = castVote(before, counted, this.#ruleContext);
     if (step instanceof Refusal) return step;
     const state = this.#apply(step);
+    if (step.events.length > 0) for (const other of others) this.#apply(other);
     const result = OUTCOME_BY_ANSWER.get(state.decision?.option);
     if (state.raised.confirms && result) {
       this.#grantSteps.push({
@@ -120,10 +126,35 @@ export class LockedEscalations {
     saveStates(this.#tx, [...this.#changed.values()], (id) => !this.#stored.has(id));
     insertIssued(this.#tx, this.#issued);
     if (this.#grantSteps.length > 0) await changeGrants(this.#tx, this.#context.clock, this.#grantSteps);
+    await applyDecisions(this.#tx, this.#decided, this.policy, this.now);
     this.#tx.afterCommit(() => this.#context.waiters.wake(routed.map(([id]) => id)));
   }
 
+  /**
+   * Casts, without applying them, the plain approvals of the pending calls that a vote names. One that has changed or
+   * ended since the reviewer saw it is left out, and `counted` is the vote without it.
+   */
+  #withPending({ raised }: EscalationState, request: VoteRequest): { counted: VoteRequest; others: Step[] } {
+    const { reviewer, via, vote } = request;
+    const [offer, standing] = [raised.report.standing, vote.standing];
+    if (!offer || !standing?.also) return { counted: request, others: [] };
+    const others = new Map<string, Step>();
+    const also = standing.also.filter(({ escalation_id: id, digest }) => {
+      const other = id === raised.id || others.has(id) ? undefined : this.current(id);
+      if (!other || !wouldCover(offer, standing.for, other, this.now)) return false;
+      const approval = { disposition: "approve", digest, comment: vote.comment } as const;
+      const step = castVote(other, { reviewer, via, vote: approval }, this.#ruleContext);
+      if (!(step instanceof Refusal) && step.events.length > 0) others.set(id, step);
+      return others.has(id);
+    });
+    return {
+      counted: { ...request, vote: { ...vote, standing: { ...standing, also } } },
+      others: [...others.values()],
+    };
+  }
+
   #apply({ state, events, grant }: Step): EscalationState {
+    if (events.some(({ name }) => name === "decision-recorded")) this.#decided.push(state);
     if (events.length > 0) this.#changed.set(state.raised.id, state);
     if (grant) this.#issued.push({ ...unusedGrant(grant), owner: state.raised.owner, traceparent: state.traceparent });
     this.#tx.emit(...events);

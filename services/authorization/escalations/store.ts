@@ -74,6 +74,18 @@ export async function listStates(
   return { rows, more: rows.length < found.length };
 }
 
+/** Gives the oldest of one agent's escalations that wait for this reviewer, as many as fit a page. */
+export async function pendingOf(db: Queryable, agent: string, reviewer: string): Promise<EscalationState[]> {
+  const rows = await db.query<{ raised: string; state: string }>(
+    `select raised, state from (
+       select seq, raised, state, sum(octet_length(raised)) over (order by seq) as bytes from "authorization".escalations
+       where status = 'pending' and agent = $1 and $2 = any(reviewers)
+     ) as pending where bytes < ${MAX_PAGE_BYTES} order by seq`,
+    [agent, reviewer],
+  );
+  return rows.map(toState);
+}
+
 export type VoteOrWithdrawal = BusEvent<"vote-submitted" | "withdrawal-requested">;
 
 export interface WaitingEvent {

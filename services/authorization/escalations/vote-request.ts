@@ -4,6 +4,7 @@ import { reviewToday } from "../../../policy/eligibility.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { Review } from "../../../schemas/escalation.js";
 import type { CitedSource, Vote } from "../../../schemas/vote.js";
+import { ONLY_WITH_APPROVE, offerFor } from "../standing/giving.js";
 import { currentDigest, type EscalationState, reviewersOf } from "./state.js";
 
 export interface VoteRequest {
@@ -13,6 +14,11 @@ export interface VoteRequest {
   vote: Omit<Vote, "sources"> & { sources?: CitedSource[] };
   /** The id of its vote-submitted event, if it came over the bus. */
   voteId?: string;
+}
+
+/** Lists the other escalations that a vote would change, which must be locked with its own. */
+export function alsoIds({ standing }: Pick<Vote, "standing">): string[] {
+  return standing?.also?.map(({ escalation_id }) => escalation_id) ?? [];
 }
 
 function invalid(detail: string): Refusal {
@@ -91,12 +97,19 @@ function refuseDigest(state: EscalationState, request: VoteRequest): Refusal | u
   );
 }
 
+function refuseStanding(state: EscalationState, { disposition, standing }: Vote, policy: Policy): Refusal | undefined {
+  if (!standing) return undefined;
+  const offer = disposition === "approve" ? offerFor(state, standing.for, policy) : ONLY_WITH_APPROVE;
+  return offer instanceof Refusal ? offer : undefined;
+}
+
 /** The checks that every vote must pass. The voter is checked first, so that a stranger learns nothing. */
 export function refuseVote(state: EscalationState, request: VoteRequest, policy: Policy): Refusal | undefined {
   return (
     refuseVoter(state, request, policy) ??
     refuseLate(state) ??
     refuseForm(state, request.vote) ??
-    refuseDigest(state, request)
+    refuseDigest(state, request) ??
+    refuseStanding(state, request.vote, policy)
   );
 }

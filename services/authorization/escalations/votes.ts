@@ -10,6 +10,7 @@ import type { Action } from "../../../schemas/proposal.js";
 import { objectionOf } from "../grants/presentation.js";
 import { endWithoutGrant, grantIfMet, type RuleContext, type Step } from "./ending.js";
 import {
+  approvals,
   approversOf,
   canHandOver,
   currentAction,
@@ -22,6 +23,12 @@ import { refuseVote, repeatsNarrowing, reviewsOf, type VoteRequest } from "./vot
 
 const ENDINGS = { reject: "rejected", request_evidence: "evidence_requested", answer: "answered" } as const;
 
+/** To answer 200 would let the voter believe that they had given, shortened or taken back a standing approval. */
+const COUNTED_OTHERWISE = new Refusal(
+  "already_decided",
+  "Your approval has already been counted, and how long it stands can't be changed. You may still reject.",
+);
+
 type Extras = Pick<EventData<"vote-recorded">, "narrowed" | "passed">;
 
 function recorded(
@@ -32,7 +39,7 @@ function recorded(
   extras: Extras = {},
 ): Step {
   const { reviewer, via, voteId } = request;
-  const { disposition, digest, comment, option, sources } = request.vote;
+  const { disposition, digest, comment, option, standing, sources } = request.vote;
   const counted = { reviews: reviews.map(({ id }) => id), at: now.toISOString() };
   const vote = {
     reviewer,
@@ -41,6 +48,7 @@ function recorded(
     digest,
     comment: comment?.trim() || undefined,
     option,
+    standing,
     sources,
     ...counted,
   };
@@ -105,9 +113,9 @@ function approve(
   }
   if (!vote.action) {
     const fresh = allowed.filter((review) => !approversOf(state, review).includes(reviewer));
-    return fresh.length === 0
-      ? { state, events: [] }
-      : followedBy(recorded(state, request, fresh, now), (next) => grantIfMet(next, context));
+    if (fresh.length > 0) return followedBy(recorded(state, request, fresh, now), (next) => grantIfMet(next, context));
+    const earlier = approvals(state).findLast((each) => each.reviewer === reviewer);
+    return earlier?.standing?.for === vote.standing?.for ? { state, events: [] } : COUNTED_OTHERWISE;
   }
   const narrowed = narrowedTo(state, vote.action, context);
   if (narrowed instanceof Refusal) return narrowed;

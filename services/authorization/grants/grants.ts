@@ -41,13 +41,14 @@ export class Grants {
     const caller = claims && principal.role === "executor" ? `agent:${claims.sub}` : sourceOf(principal);
     const shown = await fairly(caller, () => present(claims, body, principal, policy(), clock.now()));
     if (shown instanceof Refusal) return shown;
-    const { jti, digest, sub, basis, approvers } = shown.claims;
+    const { jti, digest, sub, basis, approvers, standing_approvals } = shown.claims;
     const result = await this.#change({
       id: jti,
       digest,
+      approvalIds: standing_approvals,
       rule: (stored, at) => redeem(stored, { ...shown, traceparent }, at),
     });
-    return result instanceof Refusal ? result : { grant_id: jti, agent: sub, basis, approvers };
+    return result instanceof Refusal ? result : { grant_id: jti, agent: sub, basis, approvers, standing_approvals };
   }
 
   async reportOutcome(id: string, outcome: OutcomeBody, by: Identity): Promise<GrantUse | Refusal> {

@@ -3,6 +3,7 @@ import type { Clock } from "../../../platform/db/clock.js";
 import { lock } from "../../../platform/db/locks.js";
 import { liveScopes } from "../../../platform/stops/store.js";
 import { Refusal } from "../../../schemas/errors.js";
+import { loadApprovals } from "../standing/store.js";
 import type { GrantRecord } from "./record.js";
 import type { Change, GrantContext } from "./rules.js";
 import { loadGrants, loadHolds, saveGrants } from "./store.js";
@@ -11,6 +12,8 @@ import { loadGrants, loadHolds, saveGrants } from "./store.js";
 export interface GrantStep {
   id: string;
   digest?: string;
+  /** Its rule is given these standing approvals. */
+  approvalIds?: readonly string[];
   rule(stored: GrantRecord | undefined, grantContext: GrantContext): Change | Refusal;
 }
 
@@ -22,15 +25,19 @@ export async function changeGrants(
 ): Promise<(GrantRecord | Refusal)[]> {
   const ids = steps.map(({ id }) => id);
   lock(tx, "grants", ids);
-  const [grants, stops, { unconfirmed, fence }] = await Promise.all([
+  const [grants, stops, { unconfirmed, fence }, approvals] = await Promise.all([
     loadGrants(tx, ids),
     steps.some(({ digest }) => digest) ? liveScopes(tx) : [],
     loadHolds(
       tx,
       steps.flatMap(({ digest }) => digest ?? []),
     ),
+    loadApprovals(
+      tx,
+      steps.flatMap(({ approvalIds }) => approvalIds ?? []),
+    ),
   ]);
-  const grantContext = { now: clock.now(), stops, unconfirmed, fence };
+  const grantContext = { now: clock.now(), stops, unconfirmed, fence, approvals };
   const changed = new Map<string, GrantRecord>();
   const results = steps.map(({ id, rule }) => {
     const change = rule(changed.get(id) ?? grants.get(id), grantContext);

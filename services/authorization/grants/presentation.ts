@@ -2,6 +2,7 @@ import type { Principal } from "../../../platform/keys/keyring.js";
 import type { Policy } from "../../../policy/compile.js";
 import { proposalDigest } from "../../../policy/digest.js";
 import { Origins } from "../../../policy/origins/origins.js";
+import { targetsOf } from "../../../policy/standing/offer.js";
 import { evaluateInForce, watchedGrantObjection } from "../../../policy/watch.js";
 import { Refusal } from "../../../schemas/errors.js";
 import type { GrantClaims } from "../../../schemas/grant.js";
@@ -9,6 +10,7 @@ import { durationMs } from "../../../schemas/primitives.js";
 import type { Need } from "../../../schemas/reasons.js";
 import type { RedeemBody } from "../../../schemas/routes/authorization.js";
 import type { Verdict } from "../../../schemas/verdict.js";
+import type { CoveredGrant } from "../standing/ending.js";
 
 /** A presentation is a genuine grant, shown with its own action by someone who may redeem it. */
 export interface Presentation {
@@ -17,6 +19,7 @@ export interface Presentation {
   attempt?: string;
   /** This says why today's mandate no longer covers it, if that is so. */
   objection?: string;
+  covered?: CoveredGrant;
   confirmWithinMs?: number;
   traceparent?: string;
 }
@@ -50,14 +53,16 @@ export function present(
   }
   const facts = claims.facts && { key: claims.facts_key ?? "", values: claims.facts };
   const origins = new Origins({ answers: claims.origin_answers });
-  const { verdict, mandate, tool } = evaluateInForce(policy, { agent: claims.sub, action, facts, origins, now });
+  const { verdict, asks, mandate, tool } = evaluateInForce(policy, { agent: claims.sub, action, facts, origins, now });
   const confirmWithinMs =
     claims.watched || tool?.confirm_within === undefined ? undefined : durationMs(tool.confirm_within);
+  const ids = claims.standing_approvals;
   return {
     claims,
     principal,
     attempt,
     objection: watchedGrantObjection(claims, mandate) ?? objectionOf(verdict, claims.needs),
+    covered: ids && { ids, targets: targetsOf({ verdict, asks }, claims.digest), policy },
     confirmWithinMs,
   };
 }

@@ -3,6 +3,8 @@ import { Refusal } from "../../../schemas/errors.js";
 import type { NewEvent } from "../../../schemas/events/envelope.js";
 import type { OutcomeBody } from "../../../schemas/grant.js";
 import { sourceOf } from "../../../schemas/roles.js";
+import { voidedBy } from "../standing/ending.js";
+import type { StoredApproval } from "../standing/store.js";
 import type { Presentation } from "./presentation.js";
 import { dueAt, type GrantRecord, unusedGrant } from "./record.js";
 
@@ -19,6 +21,8 @@ export interface GrantContext {
   /** The last restore from a backup was at this time. */
   fence?: Date;
   stops?: readonly StopScope[];
+  /** These are the standing approvals that the grants name. */
+  approvals?: readonly StoredApproval[];
 }
 
 const USED = new Refusal("grant_used", "This grant has been used. To run the action again, propose it again.");
@@ -34,7 +38,7 @@ function about({ grant_id, claims, traceparent }: GrantRecord): {
 export function redeem(
   stored: GrantRecord | undefined,
   shown: Presentation,
-  { stops = [], now, unconfirmed, fence }: GrantContext,
+  { stops = [], now, unconfirmed, fence, approvals = [] }: GrantContext,
 ): Change | Refusal {
   const { claims, principal, attempt, objection, confirmWithinMs } = shown;
   const expired = now.getTime() >= claims.exp * 1000;
@@ -57,6 +61,8 @@ export function redeem(
     return new Refusal("grant_expired", "This grant has expired unused. Propose the action again.");
   }
   if (stopped) return stopped;
+  const voided = shown.covered && voidedBy(shown.covered, approvals, now);
+  if (voided) return voided;
   if (objection !== undefined) {
     return new Refusal("mandate_changed", `Today's mandate no longer covers this grant. ${objection}`);
   }

@@ -4,7 +4,15 @@ import type { EscalatingCode } from "../../../schemas/reasons.js";
 import { type Check, deny, type Ending, escalate, type LoadedCheck, type Ruling } from "../check.js";
 import type { Candidate } from "../proposals/candidate.js";
 import { afterEnding, type Entry } from "./entry.js";
-import { deniedByHistory, evidenceRoundsAfter, followed, followingReasons, type Lookup, lookupOf } from "./rules.js";
+import {
+  deniedByHistory,
+  evidenceRoundsAfter,
+  followed,
+  followingReasons,
+  holdOn,
+  type Lookup,
+  lookupOf,
+} from "./rules.js";
 import { loadEntries, loadHistory, removeOldEntries, saveEntries } from "./store.js";
 
 /** Names the escalation that a proposal says it `follows`, if it says so. */
@@ -53,7 +61,11 @@ export const history: Check = {
         const named = continuedIds(candidate).flatMap((id) => continued.get(id) ?? []);
         const sentBack = named.filter(({ status }) => status === "evidence_requested");
         const evidenceRounds = evidenceRoundsAfter([...earlier, ...sentBack]);
-        return escalate({ ...ruling, evidenceRounds }, followingReasons(earlier, ruling.verdict.reasons));
+        const held = holdOn(past, lookup, ruling.verdict) !== undefined;
+        return escalate(
+          { ...ruling, evidenceRounds, follows: earlier, held },
+          followingReasons(earlier, ruling.verdict.reasons),
+        );
       },
       record(candidate, ruling): void {
         if (ruling.verdict.outcome === "escalate") past.raise(pendingEntry(candidate, ruling));

@@ -77,7 +77,12 @@ export function deniedByHistory(history: History, lookup: Lookup, verdict: Verdi
   if (same.some(({ status }) => status === "rejected")) {
     return denial("recently_rejected", "A reviewer has just rejected this same proposal. Do not propose it again.");
   }
-  if (verdict.outcome !== "permit" || verdict.operation?.kind === "read") return undefined;
+  return verdict.outcome === "permit" ? holdOn(history, lookup, verdict) : undefined;
+}
+
+/** Says which pending escalation keeps this action from going on unasked, if one does. */
+export function holdOn(history: History, lookup: Lookup, { operation }: Verdict): Denial | undefined {
+  if (operation?.kind === "read") return undefined;
   const [onTarget] = history.at(lookup.hold);
   if (onTarget) {
     return denial(

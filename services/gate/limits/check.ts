@@ -12,12 +12,12 @@ import { loadReserved, loadWindows, removeOldReservations, saveReleases, saveWin
  */
 export const limits: Check = {
   async load(tx, { policy, now, candidates }): Promise<LoadedCheck> {
-    const limited = new Map<Candidate, ClauseLimits>();
+    const limited = new Map<Candidate, ClauseLimits[]>();
     for (const candidate of candidates) {
       const found = clauseLimitsOf(policy, candidate.agent, candidate.judgement);
-      if (found) limited.set(candidate, found);
+      if (found.length > 0) limited.set(candidate, found);
     }
-    const wanted = [...limited.values()].flatMap(({ limits }) => limits.flatMap(({ windows }) => windows));
+    const wanted = [...limited.values()].flat().flatMap(({ limits }) => limits.flatMap(({ windows }) => windows));
     const keys = wanted.map(({ key }) => key);
     lock(tx, "limits", keys);
     const windows = await loadWindows(tx, wanted, now);
@@ -25,11 +25,17 @@ export const limits: Check = {
       mayEscalate: (candidate) => limited.has(candidate),
       decide(candidate, ruling) {
         const found = limited.get(candidate);
-        return found ? escalate(ruling, overLimit(found, windows)) : ruling;
+        return found
+          ? escalate(
+              ruling,
+              found.flatMap((clause) => overLimit(clause, windows)),
+            )
+          : ruling;
       },
       record(candidate, { verdict }): void {
-        const found = limited.get(candidate);
-        if (found && verdict.outcome !== "deny") reserve(found, windows, escalationIdOf(candidate.agent, candidate.id));
+        if (verdict.outcome === "deny") return;
+        for (const clause of limited.get(candidate) ?? [])
+          reserve(clause, windows, escalationIdOf(candidate.agent, candidate.id));
       },
       save: () => saveWindows(tx, windows),
     };

@@ -8,7 +8,7 @@ import type { Reason } from "../../../schemas/reasons.js";
 import type { Operation, Verdict } from "../../../schemas/verdict.js";
 import type { Window, Windows } from "./windows.js";
 
-/** These are the limits of the clause that a proposal matched. */
+/** These are the limits of a clause that a proposal matched. */
 export interface ClauseLimits {
   /** Each limit has the windows in which the proposal counts: one for each counterparty, say. */
   limits: { limit: Limit; windows: Window[] }[];
@@ -30,20 +30,24 @@ export function windowKeys(
   return [...new Set([operation?.[by] ?? []].flat().map((subject) => keyOf(subject.toLowerCase())))];
 }
 
+/** A call with several effects counts once under each clause that decided one of them. */
 export function clauseLimitsOf(
   policy: Policy,
   agent: string,
-  { clause, tool, verdict }: Evaluation,
-): ClauseLimits | undefined {
-  if (!clause?.limit || verdict.outcome === "deny") return undefined;
+  { clauses = [], tool, verdict }: Evaluation,
+): ClauseLimits[] {
+  if (verdict.outcome === "deny") return [];
   const amount = verdict.operation?.amount;
-  const currency = limitCurrency(policy, clause);
   const isPlainNumber = tool !== undefined && tool.currency === undefined;
-  const limits = [clause.limit].flat().map((limit) => ({
-    limit,
-    windows: windowKeys(limit.by, agent, verdict).map((key) => ({ key, perMs: durationMs(limit.per), currency })),
-  }));
-  return { limits, amount, comparable: isPlainNumber || (currency !== undefined && amount?.currency === currency) };
+  return clauses.flatMap((clause) => {
+    if (!clause.limit) return [];
+    const currency = limitCurrency(policy, clause);
+    const limits = [clause.limit].flat().map((limit) => {
+      const keys = windowKeys(limit.by, agent, { ...verdict, clause: clause.id });
+      return { limit, windows: keys.map((key) => ({ key, perMs: durationMs(limit.per), currency })) };
+    });
+    return { limits, amount, comparable: isPlainNumber || (currency !== undefined && amount?.currency === currency) };
+  });
 }
 
 function breach(

@@ -2,9 +2,11 @@ import type { Policy } from "../../../policy/compile.js";
 import { digestOf, proposalDigest } from "../../../policy/digest.js";
 import { type Judgement, type JudgementRequest, judge } from "../../../policy/judge.js";
 import { maskSecrets } from "../../../policy/masking.js";
+import { standingOffer } from "../../../policy/standing/offer.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import type { Facts } from "../../../schemas/evidence.js";
 import type { Proposal } from "../../../schemas/proposal.js";
+import type { StandingOffer } from "../../../schemas/standing.js";
 import type { Subject } from "../history/entry.js";
 import { subjectOf } from "../history/subject.js";
 
@@ -30,6 +32,8 @@ export interface Candidate extends Submission {
   policy: Policy;
   judgement: Judgement;
   subject: Subject;
+  /** This is present if the call may get a standing approval, or be covered by one. */
+  offer?: StandingOffer;
 }
 
 /** The checks give the mandate these stored inputs. */
@@ -55,6 +59,11 @@ export function toCandidate(policy: Policy, submission: Submission, inputs: Inpu
     facts: inputs.facts,
     policy,
     judgement,
+    offer: standingOffer(
+      policy,
+      { agent, action: proposal.action, run: given.run, digest, facts: inputs.facts?.values },
+      judgement,
+    ),
     // Copying computes the subject's lazy digest now, in the agent's own turn, and not later under the locks.
     subject: json.length > LARGE_PROPOSAL_LENGTH ? { ...subject } : subject,
   };

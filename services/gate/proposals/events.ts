@@ -19,11 +19,11 @@ export interface EventContext {
 
 export function eventsOf(
   candidate: Candidate,
-  { verdict, duplicateOf, evidenceRounds }: Ruling,
+  { verdict, duplicateOf, evidenceRounds, follows = [] }: Ruling,
   context: EventContext,
 ): NewEvent[] {
-  const { agent, proposal, digest, facts, traceparent } = candidate;
-  const { clause, tool, claims, origins } = candidate.judgement;
+  const { agent, proposal, digest, facts, traceparent, offer } = candidate;
+  const { clause, clauses = [], tool, claims, origins } = candidate.judgement;
   const { policy, publicUrl, now } = context;
   const id = derivedId(agent, proposal.id);
   const cause = { id, key: agent, traceparent };
@@ -60,13 +60,14 @@ export function eventsOf(
       claims: claims.length > 0 ? claims : undefined,
     },
   });
-  if (verdict.outcome === "permit" && clause?.spot_check && context.random() < clause.spot_check) {
+  if (verdict.outcome === "permit" && clauses.some(({ spot_check }) => spot_check && context.random() < spot_check)) {
     const data = { id: `chk_${id}`, grant_id: grantIdOf(agent, proposal.id), agent, proposal, digest, verdict, facts };
     events.push({ ...cause, name: "spot-check-requested", data });
   }
   if (escalationId) {
     const mayRequestEvidence = evidenceRounds < policy.config.settings.max_evidence_rounds;
     const recent = context.recent(candidate);
+    const standing = offer && { ...offer, follows: follows.length > 0 ? follows.map((entry) => entry.id) : undefined };
     events.push({
       ...cause,
       name: "escalation-raised",
@@ -89,6 +90,7 @@ export function eventsOf(
           origins,
           recent,
           mayRequestEvidence,
+          standing,
         }),
         url: escalationUrl(publicUrl, escalationId),
         evidence_rounds: evidenceRounds,

@@ -64,10 +64,16 @@ function decide(candidate: Candidate, checks: Loaded["checks"]): Ruling {
   return ruling;
 }
 
-function toRecord(candidate: Candidate, { verdict, duplicateOf }: Ruling, { policy, now }: Batch): WholeRecord {
+function toRecord(
+  candidate: Candidate,
+  { verdict, duplicateOf, grantTtlMs }: Ruling,
+  { policy, now }: Batch,
+): WholeRecord {
   const { agent, id, content, digest, facts, proposal } = candidate;
   const permit =
-    verdict.outcome === "permit" ? grantTimes(now, durationMs(policy.config.settings.grant_ttl)) : undefined;
+    verdict.outcome === "permit"
+      ? grantTimes(now, grantTtlMs ?? durationMs(policy.config.settings.grant_ttl))
+      : undefined;
   const state = { digest, verdict, duplicate_of: duplicateOf, permit, facts };
   return { agent, id, content, run: proposal.run, status: STATUS[verdict.outcome], at: now, state };
 }

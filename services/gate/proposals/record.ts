@@ -54,14 +54,16 @@ export function toState(
     };
   }
   if (permit && verdict.mandate) {
+    const covering = verdict.standing_approvals;
     result.grant = signer.signGrant({
       jti: grantIdOf(agent, id),
       sub: agent,
       proposal_id: id,
       digest,
       basis: "mandate",
-      needs: [],
-      approvers: [],
+      needs: covering ? ["permission"] : [],
+      approvers: [...new Set(covering?.flatMap(({ approvers }) => approvers))],
+      standing_approvals: covering?.map((approval) => approval.id),
       mandate: verdict.mandate,
       facts: facts?.values,
       facts_key: facts?.key,

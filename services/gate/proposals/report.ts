@@ -27,6 +27,7 @@ export interface ReportParts {
   origins?: ValueOrigin[];
   recent: readonly ProposalRecord[];
   mayRequestEvidence: boolean;
+  standing?: Report["standing"];
 }
 
 function option(id: string, disposition: Disposition, label: string, consequence: string): ReportOption {
@@ -108,6 +109,7 @@ export function buildReport(parts: ReportParts): Report {
     irreversible: tool?.irreversible ?? false,
     narrowable: tool?.narrowable,
     options: optionsOf(parts),
+    standing: parts.standing,
     recommendation: question?.recommendation ?? null,
     justification: proposal.justification,
     safe_to_continue: proposal.safe_to_continue ?? [],
