@@ -1,0 +1,53 @@
+import { each, type Reading, type Role } from "../reading.js";
+import type { Word } from "../types.js";
+import { quote, sliceWord } from "../words.js";
+
+const HERE: Word = { text: "." };
+const ONLY_A_REVISION = /^(HEAD|@)$|^[^/.].*(\w\.\.+\w|\.\.$|[~^]\d*$|@\{)/;
+const EXCLUDING_PATHSPEC = /^:([!^]|\(exclude\))/;
+
+/** Reads the operands of a git command, each of which may be a revision, a path, or `revision:path`. */
+function revisions(words: Word[], reading: Reading): void {
+  const { operands, beforeDashes, program } = reading.parsed;
+  const showsContent = program.entry.content || reading.rules.some((rule) => rule.content);
+  // Given a path outside the repository, `git diff` compares plain folders, with no ignore rules.
+  const outside = program.name === "git diff" && words.some(({ text }) => /^\/|(^|\/)\.\.(\/|$)/.test(text));
+  const shown = { recursive: outside ? {} : reading.reach, ...(!showsContent && { namesOnly: true }) };
+  const paths = new Set(operands.slice(beforeDashes ?? operands.length));
+  let narrowed = false;
+  for (const word of words) {
+    const colon = paths.has(word)
+      ? -1
+      : word.text.replace(/\{[^{}]*\}/g, (braces) => "_".repeat(braces.length)).indexOf(":");
+    if (EXCLUDING_PATHSPEC.test(word.text) || word.text === ":/") continue;
+    if (/^:[(/]/.test(word.text) || (paths.has(word) && word.text.startsWith(":"))) {
+      if (showsContent) reading.unknown(`the pathspec ${quote(word)} isn't known`);
+    } else if (colon >= 0) {
+      const path = sliceWord(word, /^:\d:/.test(word.text) ? 3 : colon + 1);
+      const fromRoot = !/^\.\.?\//.test(path.text) && { fromRepositoryRoot: true };
+      reading.touch("read", { ...path, text: path.text || "." }, { ...shown, ...fromRoot });
+      narrowed ||= words.length === 1;
+    } else if (paths.has(word) || word.unknown || !ONLY_A_REVISION.test(word.text)) {
+      reading.touch("read", /[*?[]/.test(word.text) ? { ...word, glob: true } : word, shown);
+      // Git's own wildcards match at any depth, which the shell's don't.
+      narrowed ||= paths.has(word) && !words.some(({ text }) => /[*?[]/.test(text));
+    }
+  }
+  if (!narrowed) reading.touch("read", HERE, { ...shown, fromRepositoryRoot: true });
+}
+
+/** The value of `git log -L`, which ends in `:path`. Either part may hold colons, so each split counts. */
+function lineRange(word: Word, reading: Reading): void {
+  const colons = [...word.text.matchAll(/:/g)].filter(({ index }) => index > 0);
+  if (colons.length === 0 || colons.length > 8) reading.unknown(`the range ${quote(word)} isn't known`);
+  else for (const { index } of colons) reading.touch("read", sliceWord(word, index + 1));
+}
+
+export const GIT_ROLES = {
+  revision: revisions,
+  "line-range": each(lineRange),
+  change: (_words, reading) => reading.add({ effect: "write", path: HERE }),
+  discard: (_words, reading) => reading.add({ effect: "delete", path: HERE, destroys: true }),
+  "git-config": (_words, reading) =>
+    reading.add({ effect: "write", path: { text: ".git/config" }, fromRepositoryRoot: true }),
+} satisfies Record<string, Role>;
