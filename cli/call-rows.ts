@@ -7,6 +7,7 @@ import { jsonFault, MAX_BODY_BYTES } from "../schemas/json-limits.js";
 import { JsonObject } from "../schemas/primitives.js";
 import { Proposal, RESERVED_ID_PREFIX, ToolCall } from "../schemas/proposal.js";
 import { visibleLine } from "../schemas/visible.js";
+import { hostCalls } from "./offline/host-rows.js";
 
 export type CallRow =
   | {
@@ -72,6 +73,11 @@ function callsOnLine(bytes: Buffer, line: number): CallRow[] {
       },
     ];
   }
+  const fromHost = hostCalls(value);
+  return fromHost ? fromHost.flatMap((call) => callsIn(call, line)) : callsIn(value, line);
+}
+
+function callsIn(value: unknown, line: number): CallRow[] {
   const fault = jsonFault(value);
   if (fault) return [{ line, error: fault }];
   if (Array.isArray(value)) return [{ line, error: "The line is a JSON array. Put each call on a line of its own." }];

@@ -1,7 +1,8 @@
-import type { Clause } from "../schemas/config.js";
 import type { Operation } from "../schemas/verdict.js";
-import type { ParsedAction } from "./operation.js";
-import { folderOf } from "./targets/folder.js";
+import type { KnownFolders } from "./effects/folders.js";
+import type { FoundEffect } from "./effects/found.js";
+import { isFileName } from "./effects/matching/names.js";
+import type { Part } from "./parts.js";
 
 /** An ask is one part of a call that needs permission, with the values that a standing approval's `same` compares. */
 export interface Ask {
@@ -15,15 +16,31 @@ export interface Ask {
   command?: string;
 }
 
-/** A value that the gate can't be sure of is left unset, and so never matches. */
-export function askOf(clause: Clause | undefined, { operation, target }: ParsedAction): Ask {
+/** Gives each distinct ask once. A value that the gate can't be sure of is left unset, and so never matches. */
+export function asksOf(parts: readonly Part[], folders: KnownFolders): Ask[] {
+  const texts = parts.map((part) => {
+    const { verb, counterparty } = part.parsed.operation;
+    const values = part.effect ? effectValues(part.effect, part, folders) : callValues(part, folders);
+    return JSON.stringify({ clause: part.clause?.id ?? null, verb, ...values, counterparty });
+  });
+  return [...new Set(texts)].map((text) => JSON.parse(text));
+}
+
+function callValues({ parsed: { operation, target } }: Part, folders: KnownFolders): Partial<Ask> {
   const path = target?.certainPath;
-  const values = {
+  return {
     target: target?.type === "path" ? path : operation.target,
-    folder: path && folderOf(path),
+    folder: path && folders.folderOf(path, false),
     host: target?.url()?.hostname,
-    counterparty: operation.counterparty,
   };
-  const known = Object.entries(values).filter(([, value]) => value !== undefined);
-  return { clause: clause?.id ?? null, verb: operation.verb, ...Object.fromEntries(known) };
+}
+
+function effectValues(effect: FoundEffect, part: Part, folders: KnownFolders): Partial<Ask> {
+  const { path, doubtful, glob, host, reach, unrepeatable } = effect;
+  const command = unrepeatable ? undefined : effect.command;
+  if (path === undefined) return { ...callValues(part, folders), host, command };
+  if (doubtful) return { host, command };
+  if (glob) return { folder: folders.folderOf(path.replace(/[*?[].*/s, "*"), false), host, command };
+  const isFolder = effect.isFolder === true || (reach !== undefined && !isFileName(path));
+  return { target: path, folder: folders.folderOf(path, isFolder), host, command };
 }

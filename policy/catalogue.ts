@@ -10,6 +10,8 @@ export interface CompiledTool {
   counterparties: Expression[];
   amount?: Expression;
   currency?: Expression | string;
+  filter?: Expression;
+  patch?: Expression;
   shell?: Expression;
   facts?: Expression;
   trusted: Expression[];
@@ -37,6 +39,8 @@ export function compileCatalogue({ tools, kinds }: Config): Catalogue {
     counterparties: [tool.counterparty ?? []].flat().map(expression),
     amount: optional(tool.amount),
     currency: isCurrencyCode(tool.currency) ? tool.currency : optional(tool.currency),
+    filter: optional(tool.filter),
+    patch: optional(tool.patch),
     shell: optional(tool.shell),
     facts: optional(tool.facts),
     trusted: (tool.trusted ?? []).map(expression),

@@ -1,6 +1,7 @@
 import type { Clause } from "../schemas/config.js";
 import type { Operation } from "../schemas/verdict.js";
 import { type CompiledClause, compileClause } from "./clause.js";
+import type { EffectSettings } from "./effects/call.js";
 import { isGlob } from "./glob.js";
 
 /** Keeps clauses in the order written, with the highest `max_amount` so far, so that a search can skip those that are too low. */
@@ -32,8 +33,8 @@ export class ClauseIndex {
   readonly #byKind = new Map<string, ClauseList>();
   readonly #general = new ClauseList();
 
-  constructor(clauses: readonly Clause[]) {
-    for (const clause of clauses.map(compileClause)) {
+  constructor(clauses: readonly Clause[], settings: EffectSettings) {
+    for (const clause of clauses.map((source, position) => compileClause(source, position, settings))) {
       const { verb, kind } = clause.source.match;
       const verbs = verb?.map((name) => name.toLowerCase());
       if (verbs && !verbs.some(isGlob)) addUnderKeys(this.#byVerb, verbs, clause);

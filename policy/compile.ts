@@ -5,9 +5,14 @@ import { compileExpression, type Expression } from "./cel.js";
 import { anyVerb } from "./clause.js";
 import { ClauseIndex } from "./clause-index.js";
 import { digestOf } from "./digest.js";
+import type { EffectSettings } from "./effects/call.js";
+import { KnownFolders } from "./effects/folders.js";
+import { isAboutEffects } from "./effects/matching/effect-test.js";
+import { programTable } from "./effects/programs/index.js";
 import { anyGlob, GlobTable, type TextTest } from "./glob.js";
 import { readInlineMandate } from "./inline-mandate.js";
 import { People } from "./people.js";
+import { once } from "./targets/target.js";
 
 export interface CompiledRoute {
   source: Route;
@@ -23,6 +28,7 @@ export interface CompiledMandate {
   expiresAtMs: number;
   acceptsDeclared: boolean;
   clauses: ClauseIndex;
+  effects: EffectSettings;
 }
 
 export interface Policy {
@@ -48,7 +54,7 @@ export function compilePolicy(config: Config): Policy {
     routes: config.routes.map(compileRoute),
     agents: new GlobTable(agents),
     people: new People(config),
-    ...compileMandates(config.mandates, catalogue),
+    ...compileMandates(config.mandates, catalogue, config.programs),
   };
 }
 
@@ -60,7 +66,7 @@ export function mandateFor(policy: Policy, agent: string): CompiledMandate | und
 export function withInlineMandate(policy: Policy, mandate: unknown): Policy {
   const read = readInlineMandate(mandate, policy.catalogue.kinds);
   if (typeof read === "string") return { ...policy, ...compileMandates([], policy.catalogue), malformed: read };
-  return { ...policy, ...compileMandates([{ ...read, agents: ["*"] }], policy.catalogue) };
+  return { ...policy, ...compileMandates([{ ...read, agents: ["*"] }], policy.catalogue, policy.config.programs) };
 }
 
 function compileRoute(source: Route): CompiledRoute {
@@ -76,17 +82,22 @@ function compileRoute(source: Route): CompiledRoute {
 function compileMandates(
   sources: readonly Mandate[],
   catalogue: Catalogue,
+  programs?: Config["programs"],
 ): Pick<Policy, "mandates" | "mandatesByAgent"> {
-  const mandates = sources.map(
-    (source): CompiledMandate => ({
-      ref: { id: source.mandate_id, version: digestOf({ mandate: source, catalogue: catalogue.version }) },
+  const table = once(() => programTable(programs));
+  const mandates = sources.map((source): CompiledMandate => {
+    const areJudged = source.clauses.some(({ match }) => isAboutEffects(match));
+    const effects = { folders: new KnownFolders(source), programs: table, areJudged };
+    return {
+      ref: { id: source.mandate_id, version: digestOf({ mandate: source, catalogue: catalogue.version, programs }) },
       source,
       sharedHistory: source.shared_history === true,
       expiresAtMs: source.not_valid_after ? Date.parse(source.not_valid_after) : Number.POSITIVE_INFINITY,
       acceptsDeclared: source.declared_operations ?? source.schema_version !== undefined,
-      clauses: new ClauseIndex(source.clauses),
-    }),
-  );
+      clauses: new ClauseIndex(source.clauses, effects),
+      effects,
+    };
+  });
   const byAgent = mandates.flatMap((mandate) => mandate.source.agents.map((agents) => [agents, mandate] as const));
   return { mandates, mandatesByAgent: new GlobTable(byAgent) };
 }

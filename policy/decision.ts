@@ -1,7 +1,7 @@
 import type { Clause, Tool } from "../schemas/config.js";
 import type { Reason } from "../schemas/reasons.js";
 import type { Outcome, Verdict } from "../schemas/verdict.js";
-import { type Ask, askOf } from "./asks.js";
+import { type Ask, asksOf } from "./asks.js";
 import type { CompiledMandate } from "./compile.js";
 import type { ParsedAction } from "./operation.js";
 import type { Part } from "./parts.js";
@@ -24,12 +24,17 @@ const OUTCOME_PHRASES: Record<Outcome, string> = {
   escalate: "asks for a person's permission",
 };
 
+const MAY_REACH = "guards a file that this may reach through a folder or a wildcard, so a person is asked";
+
 /** Gives the call the strictest outcome of its parts, then applies `requires_human` and `irreversible`. */
 export function decide(mandate: CompiledMandate, parsed: ParsedAction, parts: readonly Part[], tool?: Tool): Decision {
   const { operation } = parsed;
   const strictest = STRICTEST_FIRST.find((outcome) => parts.some((part) => part.outcome === outcome)) ?? "deny";
   const deciding = parts.filter(({ outcome }) => outcome === strictest);
-  const reasons = distinctClauses(deciding).map((clause) => reasonOf(mandate, strictest, clause));
+  const reasons = distinctClauses(deciding).map((clause) => {
+    const mayReach = deciding.every((part) => part.clause !== clause || part.mayReach);
+    return reasonOf(mandate, strictest, clause, mayReach);
+  });
   if (strictest !== "deny" && mandate.source.requires_human?.includes(operation.kind)) {
     reasons.push(triggered("requires_human", `The mandate asks a person about every ${operation.kind} operation.`));
   }
@@ -42,7 +47,7 @@ export function decide(mandate: CompiledMandate, parsed: ParsedAction, parts: re
     verdict: { outcome, clause: clause?.id ?? null, mandate: mandate.ref, operation, reasons },
     clause,
     clauses: distinctClauses(parts).filter((each) => each !== undefined),
-    asks: strictest === "escalate" ? deciding.map((part) => askOf(part.clause, parsed)) : [],
+    asks: strictest === "escalate" ? asksOf(deciding, mandate.effects.folders) : [],
   };
 }
 
@@ -50,8 +55,8 @@ function distinctClauses(parts: readonly Part[]): (Clause | undefined)[] {
   return [...new Set(parts.map(({ clause }) => clause))];
 }
 
-function reasonOf(mandate: CompiledMandate, outcome: Outcome, clause: Clause | undefined): Reason {
-  const phrase = OUTCOME_PHRASES[outcome];
+function reasonOf(mandate: CompiledMandate, outcome: Outcome, clause: Clause | undefined, mayReach: boolean): Reason {
+  const phrase = mayReach ? MAY_REACH : OUTCOME_PHRASES[outcome];
   const reason: Reason = clause
     ? { code: "clause_matched", message: `Clause "${clause.id}" ${phrase}.${clause.note ? ` ${clause.note}` : ""}` }
     : { code: "no_clause_matched", message: `No clause matches, so the mandate "${mandate.ref.id}" ${phrase}.` };

@@ -11,6 +11,7 @@ import { type CompiledMandate, mandateFor, type Policy } from "./compile.js";
 import { actionVariables } from "./condition.js";
 import { type Decision, decide } from "./decision.js";
 import { Denial, quoted } from "./denial.js";
+import { withEffects } from "./effects/call.js";
 import { type ParsedAction, readDeclared, readToolCall } from "./operation.js";
 import type { Origins } from "./origins/origins.js";
 import { judgeParts } from "./parts.js";
@@ -55,7 +56,8 @@ export function evaluate(policy: Policy, request: EvaluationRequest): Evaluation
     if (!action) return { verdict: verdictOf("escalate", mandate, null, [questionAsked()]), mandate };
     if ("tool" in action) tool = requireTool(policy, action);
     else assertDeclarable(policy, mandate, action);
-    const { parsed, variables } = read(policy, tool, action, request.facts);
+    const { parsed: call, variables } = read(policy, tool, action, request.facts);
+    const parsed = withEffects(call, mandate.effects);
     operation = parsed.operation;
     const parts = (request.enforcedOnly ? enforcedParts : judgeParts)(mandate, {
       agent,

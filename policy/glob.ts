@@ -21,6 +21,18 @@ export function glob(pattern: string): TextTest {
   };
 }
 
+/** Tests one text. Most patterns have at most one star, and for those nothing is built. */
+export function fitsGlob(pattern: string, text: string): boolean {
+  const star = pattern.indexOf("*");
+  if (star < 0) return text === pattern;
+  if (pattern.includes("*", star + 1)) return glob(pattern)(text);
+  return (
+    text.length >= pattern.length - 1 &&
+    text.startsWith(pattern.slice(0, star)) &&
+    text.endsWith(pattern.slice(star + 1))
+  );
+}
+
 export function anyGlob(patterns: readonly string[]): TextTest {
   const names = new Set(patterns);
   const globs = patterns.filter(isGlob).map(glob);

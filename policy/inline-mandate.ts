@@ -20,7 +20,7 @@ export function readInlineMandate(input: unknown, kinds: ReadonlySet<string>): M
   if (data?.clauses.some(({ match }) => match.when !== undefined)) {
     return 'An inline mandate can have no "when". Put it in the configuration.';
   }
-  if (data && data.clauses.flatMap(patternsOf).length > MAX_PATTERNS) {
+  if (data && [...data.clauses.flatMap(patternsOf), ...(data.projects ?? [])].length > MAX_PATTERNS) {
     return `It has more than ${MAX_PATTERNS} prefixes, commands and counterparty patterns. Put it in the configuration.`;
   }
   const found = data ? clauseProblems(data, kinds) : problems;
@@ -32,6 +32,14 @@ export function readInlineMandate(input: unknown, kinds: ReadonlySet<string>): M
 }
 
 /** Each of these is compared with every part of the action. A clause's plain names are one look-up, so they count once. */
-function patternsOf({ match: { target_prefix = [], command = [], counterparty = [] } }: Clause): string[] {
-  return [...target_prefix, ...command, ...counterparty.filter((name, index) => index === 0 || isGlob(name))];
+function patternsOf({ match }: Clause): string[] {
+  const { target_prefix = [], command = [], counterparty = [], path = [], except = [], does = [] } = match;
+  return [
+    ...target_prefix,
+    ...command,
+    ...path,
+    ...except,
+    ...does.slice(0, 1),
+    ...counterparty.filter((name, index) => index === 0 || isGlob(name)),
+  ];
 }

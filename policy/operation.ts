@@ -1,5 +1,6 @@
 import { isCelError, isCelList, isCelUint } from "@bufbuild/cel";
 import type Big from "big.js";
+import type { Tool } from "../schemas/config.js";
 import type { DeclaredOperation, ToolCall } from "../schemas/proposal.js";
 import type { Operation } from "../schemas/verdict.js";
 import { invalidAmount, sumOf } from "./amount.js";
@@ -7,6 +8,9 @@ import type { CompiledTool } from "./catalogue.js";
 import type { Expression, Variables } from "./cel.js";
 import { possibleAddresses } from "./counterparty.js";
 import { Denial } from "./denial.js";
+import type { FoundEffect } from "./effects/found.js";
+import { type Links, realPaths, reportedLinks } from "./effects/links.js";
+import type { FoundCommand } from "./effects/shell/findings.js";
 import { readShellLine, type ShellLine } from "./shell.js";
 import { hasParentSegment } from "./targets/spelling.js";
 import { Target, type TargetType, targetTypeOf } from "./targets/target.js";
@@ -16,6 +20,18 @@ const MAX_COUNTERPARTY_CHARACTERS = 320;
 const MAX_COUNTERPARTIES = 256;
 const MAX_ADDRESSES = 4096;
 const MAX_AMOUNTS = 10_000;
+const MAX_FILTERS = 64;
+const MAX_FILTER_CHARACTERS = 512;
+const MAX_REAL_TARGETS = 8;
+
+/** This is what a call holds for its effects, beside its target and its shell line. */
+interface EffectInputs {
+  tool?: Tool;
+  cwd?: string;
+  filters?: string[];
+  patch?: string;
+  links?: Links;
+}
 
 /** This holds an operation and the parsed forms that clauses compare. */
 export interface ParsedAction {
@@ -25,6 +41,10 @@ export interface ParsedAction {
   /** These are all the addresses that the counterparties may hold. */
   addresses?: string[];
   shell?: ShellLine;
+  inputs?: EffectInputs;
+  effects?: FoundEffect[];
+  /** These are the line's commands once its variables, wrappers and nested shells are followed. */
+  commands?: FoundCommand[];
 }
 
 export function readToolCall(tool: CompiledTool, call: ToolCall, variables: Variables): ParsedAction {
@@ -42,7 +62,28 @@ export function readToolCall(tool: CompiledTool, call: ToolCall, variables: Vari
   const line = read(tool.shell, "shell line");
   if (typeof line === "string") parsed.shell = readShellLine(line);
   else if (line !== undefined) throw unreadable("shell line", "is not text");
+  const filters = [read(tool.filter, "filter") ?? []].flat();
+  if (filters.length > MAX_FILTERS) throw unreadable("filter", `lists more than ${MAX_FILTERS} patterns`);
+  const patch = read(tool.patch, "patch");
+  parsed.inputs = {
+    tool: tool.source,
+    cwd: call.cwd,
+    filters: filters.map((filter) => boundedText(filter, "filter", MAX_FILTER_CHARACTERS)),
+    patch: patch === undefined ? undefined : boundedText(patch, "patch", Number.POSITIVE_INFINITY),
+    links: reportedLinks(call.arguments),
+  };
   return parsed;
+}
+
+/** Gives the call again for each other place to which a symbolic link takes its target. */
+export function throughLinks(parsed: ParsedAction): ParsedAction[] {
+  const { target, operation, inputs } = parsed;
+  const paths = target?.type === "path" ? realPaths({ path: target.normal }, inputs?.links) : [];
+  if (paths.length > MAX_REAL_TARGETS) throw unreadable("target", `leads through more than ${MAX_REAL_TARGETS} links`);
+  return paths.map((path) => {
+    const real = new Target("path", path);
+    return { ...parsed, target: real, operation: { ...operation, target: real.normal } };
+  });
 }
 
 export function readDeclared({ kind, verb, target, counterparty, amount }: DeclaredOperation): ParsedAction {

@@ -1,4 +1,12 @@
-import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type WordPart } from "unbash";
+import {
+  type Command,
+  forEachChild,
+  type ParsedScript,
+  parse,
+  type Redirect,
+  type SyntaxNode,
+  type WordPart,
+} from "unbash";
 import { Denial } from "./denial.js";
 import { assertCheapToParse, tooComplex } from "./shell-limits.js";
 
@@ -10,6 +18,7 @@ export interface ShellLine {
   commands: string[][];
   /** This is true if those words are all that the line does. Only a plain line can meet a permit. */
   plain: boolean;
+  script: ParsedScript;
 }
 
 /** This syntax runs nothing, sets nothing and writes nothing of its own. Whatever isn't listed is not plain. */
@@ -43,7 +52,7 @@ export function readShellLine(source: string): ShellLine {
   assertCheapToParse(source);
   // A shell drops a NUL or stops at it, so it would run other words than the ones read here.
   if (source.includes("\0")) throw new Denial("invalid_request", "The shell line holds a NUL character. Remove it.");
-  const line: ShellLine = { commands: [], plain: true };
+  const line: ShellLine = { commands: [], plain: true, script: parse(source) };
   const visit = (node: SyntaxNode, depth: number): void => {
     if (depth > MAX_SYNTAX_DEPTH) throw tooComplex(`${MAX_SYNTAX_DEPTH} levels of syntax`);
     if (node.type === "DoubleQuoted" && quotedHereDocument(node) !== undefined) return;
@@ -53,7 +62,7 @@ export function readShellLine(source: string): ShellLine {
     }
     forEachChild(node, (child) => visit(child, depth + 1));
   };
-  visit(parse(source), 1);
+  visit(line.script, 1);
   return line;
 }
 
@@ -83,7 +92,7 @@ function wordsOf({ name, args }: Command): string[] {
 const HERE_DOCUMENT = /^"\$\(cat <<[ ]?(['"])(\w+)\1\n((?:.*\n)??)\2\n[ \t]*\)"$/s;
 
 /** Returns the text of `"$(cat <<'EOF' … EOF)"`, which is how coding agents pass a commit message. */
-function quotedHereDocument(part: WordPart): string | undefined {
+export function quotedHereDocument(part: WordPart): string | undefined {
   if (part.type !== "DoubleQuoted") return undefined;
   const [, , delimiter, body] = HERE_DOCUMENT.exec(part.text) ?? [];
   if (delimiter === undefined || body === undefined) return undefined;

@@ -7,7 +7,13 @@ const enforcedMandates = new WeakMap<CompiledMandate, CompiledMandate>();
 function withEnforcedClauses(mandate: CompiledMandate): CompiledMandate {
   let enforced = enforcedMandates.get(mandate);
   if (!enforced) {
-    enforced = { ...mandate, clauses: new ClauseIndex(mandate.source.clauses.filter(({ enforce }) => enforce)) };
+    enforced = {
+      ...mandate,
+      clauses: new ClauseIndex(
+        mandate.source.clauses.filter(({ enforce }) => enforce),
+        mandate.effects,
+      ),
+    };
     enforcedMandates.set(mandate, enforced);
   }
   return enforced;

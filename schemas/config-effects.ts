@@ -4,11 +4,11 @@ import { EffectMark, EffectName } from "./effects.js";
 
 export const ToolEffectFields = {
   does: z
-    .enum([...EffectName.options, "list", "search", "patch"])
+    .enum([...EffectName.options, "list", "search"])
     .optional()
-    .describe("A call's effect on its target. list and search are reads of a folder, and patch is Codex's format."),
+    .describe("A call's effect on its target. list and search are reads of a folder."),
   filter: Cel.optional().describe("CEL for the glob, or globs, of the files that a search reads."),
-  folder: Cel.optional().describe("CEL for the folder that a call runs in, if an argument can change it."),
+  patch: Cel.optional().describe("CEL for a patch in Codex's format. Each file that it changes is an effect."),
 };
 
 export const EffectMatchFields = {

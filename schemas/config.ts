@@ -4,6 +4,7 @@ import { Reviewer, Route } from "./config-routing.js";
 import { Cel, Decimal, Money, Share, Words } from "./config-values.js";
 import { OriginMatch } from "./origins.js";
 import { Duration, Label, Name, Time } from "./primitives.js";
+import { ProgramsSchema } from "./programs.js";
 import { ClauseStanding } from "./standing.js";
 import { Outcome } from "./verdict.js";
 
@@ -203,6 +204,7 @@ export const Config = z.strictObject({
     .record(z.string(), Tool)
     .default({})
     .describe("How to read each tool's calls. An exact name wins, then the first glob."),
+  programs: ProgramsSchema.optional().describe("What programs do, beyond the built-in entries."),
   mandates: z.array(Mandate).describe(MANDATES),
   agents: z.record(z.string(), AgentEntry).default({}).describe("Owners and suspensions, by agent name or glob."),
   reviewers: z.record(Name, Reviewer).describe("The people who can be asked, by name."),

@@ -2,9 +2,11 @@ import { once } from "node:events";
 import type { Command } from "commander";
 import { loadPolicy } from "../../platform/config/load.js";
 import type { Policy } from "../../policy/compile.js";
+import { effectsInWords } from "../../policy/effects/wording.js";
+import { asEnforced, watchNotices } from "../../policy/watch.js";
 import { Outcome, type Verdict } from "../../schemas/verdict.js";
-import { visibleJson } from "../../schemas/visible.js";
-import { agentOption, callsOf, offlineVerdict, toolOf } from "../offline/replay.js";
+import { visibleJson, visibleLine } from "../../schemas/visible.js";
+import { agentOption, callsOf, offlineVerdict, shellLineOf, toolOf } from "../offline/replay.js";
 import { actionSummary, counted, explanation, reasonSummary } from "../offline/wording.js";
 import { configOption, jsonOption } from "../options.js";
 
@@ -14,7 +16,10 @@ export function register(program: Command): void {
   program
     .command("check")
     .description("replay recorded calls against the configuration, with no bus")
-    .argument("<file>", "JSON Lines of calls or proposals, or - for standard input")
+    .argument(
+      "<file>",
+      "JSON Lines of calls, proposals or hook inputs, a Claude Code transcript, or - for standard input",
+    )
     .addOption(agentOption())
     .addOption(configOption())
     .option("--against <file>", "show only the verdicts that this other configuration would change")
@@ -23,6 +28,7 @@ export function register(program: Command): void {
       const policy = await loadPolicy(options.config);
       if (options.against) await printChanges(command, policy, await loadPolicy(options.against), options.json);
       else await printVerdicts(command, policy, options.json);
+      for (const notice of watchNotices(policy)) console.error(notice);
     });
 }
 
@@ -35,11 +41,13 @@ async function printVerdicts(command: Command, policy: Policy, json?: boolean): 
   const totals: Record<Outcome, number> = { permit: 0, escalate: 0, deny: 0 };
   const byReasons = new Map<string, number>();
   for await (const call of callsOf(command, { printsEachCall: true })) {
-    const verdict = offlineVerdict(policy, call, now);
+    const given = offlineVerdict(policy, call, now);
+    const [verdict, line] = [asEnforced(given), shellLineOf(policy, call)];
     const heading = `${verdict.outcome.padEnd(8)}  ${reasonSummary(verdict)}`;
     totals[verdict.outcome] += 1;
     byReasons.set(heading, (byReasons.get(heading) ?? 0) + 1);
-    await print(json ? visibleJson({ line: call.line, ...verdict }) : verdictLine(call.line, verdict, toolOf(call)));
+    if (json) await print(visibleJson({ line: call.line, command: line, ...given }));
+    else await print(verdictText(call.line, verdict, actionSummary(verdict, toolOf(call), line), !!given.watched));
   }
   const calls = totals.permit + totals.escalate + totals.deny;
   console.error(`\n${counted(calls, "call")}: ${Outcome.options.map((name) => `${totals[name]} ${name}`).join(", ")}`);
@@ -48,9 +56,13 @@ async function printVerdicts(command: Command, policy: Policy, json?: boolean): 
   }
 }
 
-function verdictLine(line: number, verdict: Verdict, tool: string): string {
+/** Under a shell line that isn't permitted, its effects say what the mandate made of it. */
+function verdictText(line: number, verdict: Verdict, action: string, isWatched: boolean): string {
   const why = verdict.outcome === "deny" ? explanation(verdict) : `(${reasonSummary(verdict)})`;
-  return `${String(line).padStart(7)}  ${verdict.outcome.padEnd(8)}  ${actionSummary(verdict, tool)}  ${why}`;
+  const heading = `${String(line).padStart(7)}  ${verdict.outcome.padEnd(8)}  ${action}  ${why}`;
+  const { effects, target } = verdict.operation ?? {};
+  const details = verdict.outcome === "permit" || target !== undefined ? [] : effectsInWords(effects);
+  return [isWatched ? `${heading} (watched)` : heading, ...details.map(visibleLine)].join(`\n${" ".repeat(21)}`);
 }
 
 async function printChanges(command: Command, current: Policy, changed: Policy, json?: boolean): Promise<void> {
@@ -59,14 +71,17 @@ async function printChanges(command: Command, current: Policy, changed: Policy, 
   let calls = 0;
   for await (const call of callsOf(command, { printsEachCall: false })) {
     calls += 1;
-    const [before, after] = [offlineVerdict(current, call, now), offlineVerdict(changed, call, now)];
+    const [before, after] = [
+      asEnforced(offlineVerdict(current, call, now)),
+      asEnforced(offlineVerdict(changed, call, now)),
+    ];
     if (before.outcome === after.outcome) continue;
     const change = STRICTNESS[after.outcome] < STRICTNESS[before.outcome] ? "loosened" : "tightened";
     const flip = `${before.outcome} (${reasonSummary(before)}) → ${after.outcome} (${reasonSummary(after)})`;
     lines[change].push(
       json
         ? visibleJson({ line: call.line, change, before, after })
-        : `${String(call.line).padStart(7)}  ${change.padEnd(9)}  ${actionSummary(after, toolOf(call))}  ${flip}`,
+        : `${String(call.line).padStart(7)}  ${change.padEnd(9)}  ${actionSummary(after, toolOf(call), shellLineOf(changed, call))}  ${flip}`,
     );
   }
   for (const line of [...lines.loosened, ...lines.tightened]) await print(line);

@@ -6,8 +6,10 @@ import type { Command } from "commander";
 import { suggestion } from "../../policy/checks/problem.js";
 import { UserError } from "../../schemas/user-error.js";
 import { configOption } from "../options.js";
+import { withFolders } from "./init/coding-folders.js";
 
-const TEMPLATES = ["coding", "support", "payments"];
+const CODING_TEMPLATES = ["coding", "sandbox"];
+const TEMPLATES = [...CODING_TEMPLATES, "support", "payments"];
 const SCHEMA_COPY = "escbus.schema.json";
 const SCHEMA_COMMENT = /^# yaml-language-server:.*\n/;
 
@@ -18,7 +20,8 @@ export function register(program: Command): void {
     .command("init")
     .description("write a configuration to start from")
     .usage("[options] [template]\n       escbus init --from-mcp -- SERVER COMMAND…")
-    .argument("[template...]", "coding (the default), support or payments")
+    .argument("[template...]", "coding (the default), sandbox, support or payments")
+    .option("--project <folder>", "the project that a coding agent works in; by default the configuration's folder")
     .option("--from-mcp", "draft it from the tools of the MCP server whose command follows --")
     .addOption(configOption())
     .action(init);
@@ -26,7 +29,7 @@ export function register(program: Command): void {
 
 async function init(
   words: string[],
-  { config, fromMcp }: { config: string; fromMcp?: boolean },
+  { config, fromMcp, project }: { config: string; fromMcp?: boolean; project?: string },
   command: Command,
 ): Promise<void> {
   const template = words.join(" ") || "coding";
@@ -35,12 +38,15 @@ async function init(
   if (!fromMcp && !TEMPLATES.includes(template)) {
     command.error(`error: there is no template "${template}". ${suggestion(template, TEMPLATES)}`);
   }
+  if (project !== undefined && (project === "" || fromMcp || !CODING_TEMPLATES.includes(template))) {
+    command.error("error: --project takes a folder, and only with the templates coding and sandbox");
+  }
   if (existsSync(config))
     throw new UserError(`${config} already exists. Move it away, or name a new file with --config.`);
   const folder = dirname(resolve(config));
   const text = fromMcp
     ? await (await import("./init/mcp-catalogue.js")).draftFromMcp(words)
-    : await templateText(template, folder);
+    : await templateText(template, project ?? folder);
   try {
     await mkdir(folder, { recursive: true });
     const header = `# yaml-language-server: $schema=./${SCHEMA_COPY}\n`;
@@ -61,5 +67,5 @@ Read it and put in your own tools and reviewers. Then:
 
 async function templateText(template: string, projectFolder: string): Promise<string> {
   const text = await readFile(shipped(`#root/cli/templates/${template}.yaml`), "utf8");
-  return text.replace('"/path/to/project"', () => JSON.stringify(projectFolder));
+  return withFolders(text, projectFolder);
 }

@@ -2,11 +2,12 @@ import type { Command } from "commander";
 import { z } from "zod";
 import { loadPolicy } from "../../platform/config/load.js";
 import { parseShape } from "../../policy/checks/shape.js";
+import { asEnforced, watchNotices } from "../../policy/watch.js";
 import { ReasonCode } from "../../schemas/reasons.js";
 import { UserError } from "../../schemas/user-error.js";
 import { Outcome, type Verdict } from "../../schemas/verdict.js";
 import { visibleJson, visibleLine } from "../../schemas/visible.js";
-import { agentOption, callsOf, offlineVerdict, reportBadRow, toolOf } from "../offline/replay.js";
+import { agentOption, callsOf, offlineVerdict, reportBadRow, shellLineOf, toolOf } from "../offline/replay.js";
 import { actionSummary, explanation, reasonSummary } from "../offline/wording.js";
 import { configOption, jsonOption } from "../options.js";
 
@@ -46,18 +47,19 @@ async function runTests(file: string, options: { config: string; json?: boolean 
       reportBadRow(file, call.line, problems.map(({ message }) => message).join(" "));
       continue;
     }
-    const verdict = offlineVerdict(policy, call, now);
+    const verdict = asEnforced(offlineVerdict(policy, call, now));
     const passed = meets(verdict, data.expect);
     totals[passed ? "passed" : "failed"] += 1;
     if (options.json) console.log(visibleJson({ line: call.line, passed, ...data, verdict }));
     else if (!passed) {
-      const name = data.name ?? actionSummary(verdict, toolOf(call));
+      const name = data.name ?? actionSummary(verdict, toolOf(call), shellLineOf(policy, call));
       const mismatch = `expected ${described(data.expect)}, got ${verdict.outcome} (${reasonSummary(verdict)})`;
       console.log(visibleLine(`${file}:${call.line}  ${name}: ${mismatch}. ${explanation(verdict)}`));
     }
   }
   if (totals.passed + totals.failed === 0) throw new UserError(`${file} has no call to test.`);
   console.error(`${totals.passed} passed, ${totals.failed} failed`);
+  for (const notice of watchNotices(policy)) console.error(notice);
   if (totals.failed > 0) process.exitCode = 1;
 }
 

@@ -2,6 +2,7 @@ import { stat } from "node:fs/promises";
 import { Presets, SingleBar } from "cli-progress";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Policy } from "../../policy/compile.js";
+import { actionVariables } from "../../policy/condition.js";
 import { factsKey } from "../../policy/evaluate.js";
 import { judge } from "../../policy/judge.js";
 import { recordedContext } from "../../policy/origins/recorded-run.js";
@@ -40,6 +41,12 @@ export function offlineVerdict(policy: Policy, call: Call, now: Date): Verdict {
 export function toolOf({ proposal: { action } }: Call): string {
   if (!action) return "(question)";
   return "tool" in action ? action.tool : action.verb;
+}
+
+export function shellLineOf({ catalogue }: Policy, { proposal: { action }, facts }: Call): string | undefined {
+  const expression = action && "tool" in action ? catalogue.tools.closest(action.tool)?.shell : undefined;
+  const line = expression?.run(actionVariables(action, facts));
+  return typeof line === "string" ? line : undefined;
 }
 
 export function reportBadRow(file: string, line: number, problem: string): void {

@@ -15,9 +15,9 @@ export function explanation({ reasons }: Verdict): string {
   return visibleLine(reasons.map(({ message }) => message).join(" "));
 }
 
-/** It is made from the operation and not the arguments, which may be secret. */
-export function actionSummary({ operation }: Verdict, fallback: string): string {
+/** It is made from the operation and the shell line, and not from other arguments, which may be secret. */
+export function actionSummary({ operation }: Verdict, fallback: string, shellLine?: string): string {
   const { verb = fallback, target, counterparty, amount } = operation ?? {};
-  const words = new Set([verb, target, ...[counterparty].flat(), amount?.value, amount?.currency]);
+  const words = new Set([verb, shellLine, target, ...[counterparty].flat(), amount?.value, amount?.currency]);
   return visibleLine(shortened([...words].filter(Boolean).join(" "), 100));
 }

@@ -1,34 +1,64 @@
 # yaml-language-server: $schema=../../schemas/generated/config.schema.json
-# Claude Code on your own machine. It reads, and edits this project, freely. It asks you about the rest.
+# A coding agent on your own machine. It reads and edits this project freely, and asks you about the rest.
+# Code that you let it run, such as its own tests, can do anything that you can.
 tools:
+  # Claude Code. Codex calls its shell Bash too.
   Bash: { kind: process, shell: args.command }
-  Read: { kind: read, target: args.file_path, target_type: path } # a read is never held by a pending edit
-  Glob: { kind: read, target: args.path, target_type: path }
-  Grep: { kind: read, target: args.path, target_type: path }
-  Write: { kind: file, target: args.file_path }
-  "*Edit": { kind: file, target: "has(args.notebook_path) ? args.notebook_path : args.file_path" }
-  WebFetch: { kind: network, target: args.url }
-  WebSearch: { kind: network }
-  "mcp__*": { kind: network }
+  Monitor: { kind: process, shell: args.command }
+  Read: { kind: read, does: read, target: args.file_path, target_type: path } # a read is never held by a pending edit
+  LSP: { kind: read, does: read, target: args.filePath, target_type: path }
+  LS: { kind: read, does: list, target: args.path, target_type: path }
+  Glob: { kind: read, does: list, target: args.path, target_type: path, filter: args.pattern }
+  Grep: { kind: read, does: search, target: args.path, target_type: path, filter: args.glob }
+  Write: &write { kind: file, does: write, target: args.file_path }
+  Edit: *write
+  MultiEdit: *write
+  NotebookEdit: { kind: file, does: write, target: args.notebook_path }
+  WebFetch: { kind: network, does: fetch, target: args.url }
+  # Codex
+  apply_patch: { kind: file, patch: args.command }
+  view_image: { kind: read, does: read, target: args.path, target_type: path }
+  # Gemini CLI
+  run_shell_command: { kind: process, shell: args.command }
+  read_file: { kind: read, does: read, target: args.file_path, target_type: path }
+  read_many_files: { kind: read, does: search, filter: args.include }
+  list_directory: { kind: read, does: list, target: args.dir_path, target_type: path }
+  glob: { kind: read, does: list, target: args.dir_path, target_type: path, filter: args.pattern }
+  grep_search: { kind: read, does: search, target: args.dir_path, target_type: path, filter: args.include_pattern }
+  write_file: *write
+  replace: *write
+  web_fetch: { kind: network, does: fetch }
+  # An MCP tool is taken to change something, unless its name says that it only looks.
+  "mcp__*__get*": &look { kind: network, does: fetch }
+  "mcp__*__list*": *look
+  "mcp__*__read*": *look
+  "mcp__*__search*": *look
+  "mcp_*": { kind: network, does: send }
   "*": { kind: process } # any other tool; without this line it would be denied
 
 mandates:
   - mandate_id: coding
-    agents: ["claude-*", "coding-*"]
+    agents: ["claude-*", "codex-*", "gemini-*", "coding-*"]
+    home: "/path/to/home"
+    projects: &project ["/path/to/project", "/path/to/project/.claude/worktrees/*"]
     default: escalate
-    clauses: # the first match wins
+    clauses: # each effect of a call takes the first clause that matches, and the strictest answer wins
       # An agent that reaches the bus's secret, this file or its own hook can approve itself.
       - id: own-controls
         effect: deny
         match:
-          kind: [read, file]
-          target_prefix: [.escbus, escbus.yaml, .claude/settings.json, .claude/settings.local.json]
-        note: The approval system's files are not yours to read or change.
-      - id: own-controls-by-shell
-        effect: deny
-        match:
-          verb: [Bash]
-          when: (operation.commands + [args.command]).exists(c, c.matches(r'(?i)\.escbus|escbus\.yaml|\.claude/[./]*settings'))
+          path:
+            [
+              .escbus,
+              escbus.yaml,
+              .claude/settings*.json,
+              .claude/escbus,
+              .codex/hooks.json,
+              .codex/config.toml,
+              .codex/escbus,
+              .gemini/settings.json,
+              .gemini/escbus,
+            ]
         note: The approval system's files are not yours to read or change.
       - id: own-approval
         effect: deny
@@ -41,75 +71,224 @@ mandates:
               escbus narrow,
               escbus answer,
               escbus reject,
-              escbus request-evidence,
               escbus pass,
+              escbus request-evidence,
+              escbus revoke,
               escbus serve,
               escbus backup,
               escbus restore,
+              escbus hook,
+              escbus stop,
+              escbus resume,
+              escbus standing,
+              escbus draft,
             ]
         note: Only a person makes keys and votes.
 
-      # Ways to reach a secret, or to run code, that look like plain reading or editing.
-      - id: sensitive-files
-        effect: escalate
-        match: { kind: [read, file], target_prefix: [.git, .claude, .mcp.json, .env, .ssh, .aws, .config, /proc] }
-      - id: sensitive-files-by-shell # also any wildcard that could match a hidden name
+      # These ask every time.
+      - id: leaving-the-sandbox
         effect: escalate
         match:
-          verb: [Bash]
-          when: operation.commands.exists(c, c.matches(r'(?i)[ /=]"?\.((claude|env|ssh|aws|config)\b|[^ /]*[*?[])|/proc\b'))
-      - id: search-past-gitignore
+          when: has(args.dangerouslyDisableSandbox) && args.dangerouslyDisableSandbox != false
+            || has(args.sandbox_permissions) && args.sandbox_permissions != "use_default"
+      - id: secrets
         effect: escalate
         match:
-          verb: [Grep]
-          when: has(args.glob) && !args.glob.matches(r'^[\w*/-]*\.(\w+|\{[\w,]+\})$')
-      - id: search-a-subfolder
+          path:
+            [
+              .env,
+              .env.*,
+              "*.env",
+              .envrc,
+              .dev.vars,
+              "*.pem",
+              "*.key",
+              "*.p12",
+              "*.pfx",
+              "*.jks",
+              "*.tfstate",
+              id_rsa,
+              id_ecdsa,
+              id_ed25519,
+              credentials.json,
+              .credentials.json,
+              secrets.json,
+              secrets.yaml,
+              secrets.yml,
+              .secrets,
+              .npmrc,
+              .pypirc,
+              .netrc,
+              .pgpass,
+              .git-credentials,
+              .git/config,
+              .ssh,
+              .gnupg,
+              .aws,
+              .azure,
+              .kube,
+              .docker/config.json,
+              .cargo/credentials*,
+              .codex/auth.json,
+              ~/.gemini/*.json,
+              ~/.config,
+              ~/.*_history,
+              ~/.claude.json,
+              ~/Library/Keychains,
+              /etc/shadow,
+              /proc,
+            ]
+          except: [.env.example, .env.sample, .env.template]
+      - { id: printing-secrets, effect: escalate, match: { marked: [secret] } }
+      - id: files-that-run-by-themselves
+        effect: escalate
+        match:
+          does: [write, delete, unknown]
+          path:
+            [
+              .git,
+              .husky,
+              .githooks,
+              .pre-commit-config.yaml,
+              lefthook.yml,
+              .github/workflows,
+              .github/actions,
+              .gitlab-ci.yml,
+              .circleci,
+              .buildkite,
+              Jenkinsfile,
+              azure-pipelines.yml,
+              .vscode/tasks.json,
+              .vscode/settings.json,
+              .devcontainer,
+              .mcp.json,
+              .claude/hooks,
+              .claude/agents,
+              .claude/commands,
+              .claude/skills,
+              .codex,
+              .gemini,
+            ]
+      - { id: destroying-work, effect: escalate, match: { marked: [destructive], path: *project } }
+      - id: scratch-files
         effect: permit
         match:
-          command: [grep, rg, head, wc]
-          when: operation.commands.all(c, c.matches(r'^(head|wc)\b|^(grep|rg)( -[rnilwEF]+)* (\w\S*|"\w[^"\\]*")( \w[\w-]*(/\w[\w.-]*)*/?)+$'))
-      - id: more-than-reading # find -exec, grep -r over everything, git diff --output or outside the repository
+          {
+            does: [read, write],
+            path: [/tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T],
+            except: ["~"],
+          }
+      - {
+          id: clearing-scratch,
+          effect: permit,
+          match: { does: [delete], path: [/tmp/*, /private/tmp/*], except: ["~"] },
+        }
+      - { id: destroying, effect: escalate, match: { marked: [destructive] } }
+      - { id: changing-something-remote, effect: escalate, match: { does: [send] } }
+      - id: infrastructure
         effect: escalate
         match:
-          command: [find, grep, git]
-          when: |
-            operation.commands.exists(c, c.matches(r'^find .*-(exec|ok|delete|fprint|fls)')
-              || c.matches(r'^grep( .*)? "?(-\w*[rRd]|--[rd])') || c.matches(r'^git .* "?(--(ou|no-i|ext)|[/~])|^git .*\.\.(/|$| )'))
+          does: [unknown]
+          command: [terraform, tofu, pulumi, helm, ansible-playbook, aws, gcloud, az, psql, mysql, mongosh, redis-cli]
 
-      - id: read-and-plan
+      # These never ask. To add your tests: { id: tests, effect: permit, match: { does: [run], command: [npm test] } }
+      - id: planning-and-talking
         effect: permit
         match:
           verb:
             [
-              Read,
-              Glob,
-              Grep,
-              WebSearch,
-              Task,
               Agent,
+              Task,
               TaskCreate,
-              TaskUpdate,
-              TaskList,
               TaskGet,
+              TaskList,
               TaskOutput,
+              TaskStop,
+              TaskUpdate,
+              TodoRead,
               TodoWrite,
+              Skill,
               AskUserQuestion,
+              SendMessage,
+              StructuredOutput,
               EnterPlanMode,
               ExitPlanMode,
+              EnterWorktree,
               ToolSearch,
               BashOutput,
+              KillBash,
+              KillShell,
+              WebSearch,
+              update_plan,
+              write_todos,
+              ask_user,
+              google_web_search,
             ]
-      - id: read-by-shell
-        effect: permit
-        # Add "npm test" or the like knowing that it runs whatever the agent has written, as you.
+      - { id: looking, effect: permit, match: { does: [read], has_path: false } }
+      - { id: the-project, effect: permit, match: { does: [read, write, delete], path: *project } }
+      - { id: plans, effect: permit, match: { does: [read, write], path: [~/.claude/plans] } }
+      - { id: tool-results, effect: permit, match: { does: [read], path: [~/.claude/projects/*/*/tool-results] } }
+
+      # Shell profiles and the like run by themselves too, so they ask every time.
+      - { id: home-settings, effect: escalate, match: { does: [write, delete], path: [~/.*, ~/bin, ~/Library, /etc] } }
+
+      # These ask, and you can answer for later calls too: those with the same command, host, tool or folder.
+      - id: tests-and-checks # each runs the project's own code or settings, so one answer covers them all
+        effect: escalate
         match:
-          {
-            command:
-              [ls, pwd, cd, cat, head, tail, wc, grep, find, which, echo, git status, git diff, git log, git show],
-          }
-      - id: edit-the-project
-        effect: permit
-        match: { verb: [Write, Edit, MultiEdit, NotebookEdit], target_prefix: ["/path/to/project"] }
+          does: [run]
+          command:
+            [
+              npm test,
+              pnpm test,
+              yarn test,
+              vitest,
+              jest,
+              tsc,
+              eslint,
+              prettier,
+              biome,
+              pytest,
+              ruff,
+              mypy,
+              pyright,
+              cargo build,
+              cargo check,
+              cargo clippy,
+              cargo test,
+              go build,
+              go test,
+              go vet,
+            ]
+        standing: { max: 8h, same: [] }
+      - { id: running, effect: escalate, match: { does: [run] }, standing: &command { max: 8h, same: [command] } }
+      - {
+          id: installing,
+          effect: escalate,
+          match: { does: [install] },
+          standing: { max: 1h, count: 20, same: [command] },
+        }
+      - { id: fetching, effect: escalate, match: { does: [fetch], host: ["*"] }, standing: { max: 8h, same: [host] } }
+      - {
+          id: mcp-reading,
+          effect: escalate,
+          match: { does: [fetch], verb: [mcp_*] },
+          standing: { max: 8h, same: [verb] },
+        }
+      - { id: fetching-by-command, effect: escalate, match: { does: [fetch] }, standing: *command }
+      - {
+          id: unknown-programs,
+          effect: escalate,
+          match: { does: [unknown] },
+          standing: { max: 1h, count: 20, same: [command] },
+        }
+      - {
+          id: reading-elsewhere,
+          effect: escalate,
+          match: { does: [read] },
+          standing: &folder { max: 8h, same: [folder] },
+        }
+      - { id: editing-elsewhere, effect: escalate, match: { does: [write, delete], has_path: true }, standing: *folder }
 
 reviewers:
   me: {} # add email: or slack: to be told there

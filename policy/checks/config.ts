@@ -5,6 +5,7 @@ import { GlobTable } from "../glob.js";
 import { trustedProblems } from "../origins/checks.js";
 import { standingProblems } from "../standing/checks.js";
 import { Draft } from "./draft.js";
+import { toolEffectProblems } from "./effects.js";
 import { expressionProblems } from "./expressions.js";
 import { clauseProblems, globProblems, kindProblems } from "./mandates.js";
 import { type Problem, repeatedIds, under } from "./problem.js";
@@ -59,9 +60,12 @@ function toolProblems(name: string, tool: Tool, kinds: ReadonlySet<string>): Pro
       secrets: tool.secret,
     });
   const problems = [
+    ...toolEffectProblems(name, tool),
     ...kindProblems([tool.kind], ["kind"], kinds),
     ...trustedProblems(name, tool),
-    ...(["target", "amount", "shell", "facts"] as const).flatMap((field) => check(field, tool[field])),
+    ...(["target", "amount", "shell", "filter", "patch", "facts"] as const).flatMap((field) =>
+      check(field, tool[field]),
+    ),
     ...[tool.counterparty ?? []].flat().flatMap((source, index) => check("counterparty", source, index)),
   ];
   if (isCurrencyCode(tool.currency?.toUpperCase())) {

@@ -1,6 +1,7 @@
 import type { Clause } from "../../schemas/config.js";
 import { quoted } from "../denial.js";
 import { originProblems } from "../origins/checks.js";
+import { effectClauseProblems } from "./effects.js";
 import { CONDITION_VARIABLES, expressionProblems } from "./expressions.js";
 import { type Path, type Problem, repeatedIds, suggestion, under } from "./problem.js";
 
@@ -41,7 +42,12 @@ export function clauseProblems({ clauses, requires_human }: MandateDraft, kinds:
       (index) => ["clauses", index, "id"],
     ),
     ...clauses.flatMap((clause, index) =>
-      clause ? under(["clauses", index], [...oneClauseProblems(clause, kinds), ...originProblems(clause)]) : [],
+      clause
+        ? under(
+            ["clauses", index],
+            [...oneClauseProblems(clause, kinds), ...originProblems(clause), ...effectClauseProblems(clause)],
+          )
+        : [],
     ),
   ];
 }

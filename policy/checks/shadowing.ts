@@ -1,8 +1,10 @@
 import Big from "big.js";
 import type { Clause } from "../../schemas/config.js";
-import { anyVerb, commandWords, startsWithWords } from "../clause.js";
+import { anyVerb } from "../clause.js";
+import { commandWords, startsWithWords } from "../commands.js";
 import { surelyListed } from "../counterparty.js";
 import { quoted } from "../denial.js";
+import { isAboutEffects } from "../effects/matching/effect-test.js";
 import { anyGlob, type TextTest } from "../glob.js";
 import { isWindowsPath } from "../targets/path.js";
 import { surelyUnder, Target } from "../targets/target.js";
@@ -19,6 +21,8 @@ export function shadowedClauses(
 ): Problem[] {
   const permits: { id: string; covers: (match: Match) => boolean }[] = [];
   return clauses.flatMap((clause, index) => {
+    // A permit of some effects leaves a call's other effects to later clauses.
+    if (clause?.effect === "permit" && isAboutEffects(clause.match)) return [];
     if (
       clause?.effect === "permit" &&
       clause.match.when === undefined &&

@@ -2,6 +2,7 @@ import type { Clause } from "../../schemas/config.js";
 import { type CompiledMandate, mandateFor, type Policy } from "../compile.js";
 import { coveredTools, limitCurrency } from "../coverage.js";
 import { quoted } from "../denial.js";
+import { isAboutEffects } from "../effects/matching/effect-test.js";
 import { isGlob } from "../glob.js";
 import { hostWarnings } from "../origins/warnings.js";
 import { standingWarnings } from "../standing/checks.js";
@@ -97,7 +98,7 @@ function mixedCurrencies(policy: Policy, clause: Clause): Problem[] {
 function unsetFields(policy: Policy, clause: Clause): Problem[] {
   const { id, match } = clause;
   const compared = FIELDS_COMPARED.filter(([condition]) => match[condition]);
-  if (compared.length === 0) return [];
+  if (compared.length === 0 || isAboutEffects(match)) return [];
   const candidates = coveredTools(policy, clause);
   const unset =
     candidates.length > 0 && compared.find(([, field]) => candidates.every((tool) => tool[field] === undefined));

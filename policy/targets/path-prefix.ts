@@ -35,7 +35,7 @@ function maySpell(name: string, wanted: string): boolean {
 }
 
 /** Windows also knows `.secrets` as `SECRET~1`, or by two letters and a hash, as in `SE3F0A~1`. */
-function isShortName(short: string, long: string): boolean {
+export function isShortName(short: string, long: string): boolean {
   const stem = short.length <= 12 && /^([^.]{1,6})~\d+(\.[^.]{1,3})?$/.exec(short)?.[1];
   if (!stem) return false;
   const letters = long.replace(/[^!-~]|\./g, "").replace(/[+,;=[\]]/g, "_");

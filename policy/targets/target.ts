@@ -1,7 +1,7 @@
 import { domainToASCII } from "node:url";
 import type { Tool } from "../../schemas/config.js";
 import { Denial } from "../denial.js";
-import { anyGlob } from "../glob.js";
+import { anyGlob, type TextTest } from "../glob.js";
 import { possibleLocations } from "./locations.js";
 import { resolvePath } from "./path.js";
 import { mayBeUnderPath } from "./path-prefix.js";
@@ -58,7 +58,7 @@ function unusable(message: string): Denial {
   return new Denial("invalid_request", message);
 }
 
-function once<T>(compute: () => T): () => T {
+export function once<T>(compute: () => T): () => T {
   let result: { value: T } | undefined;
   return () => {
     result ??= { value: compute() };
@@ -98,8 +98,12 @@ export function possiblyUnder(prefix: string): TargetTest {
   };
 }
 
+export function hostTest(hosts: readonly string[]): TextTest {
+  return anyGlob(hosts.map((host) => (domainToASCII(host) || host.toLowerCase()).replace(/\.$/, "")));
+}
+
 export function onHost(hosts: readonly string[], mustBeCertain: boolean): TargetTest {
-  const matches = anyGlob(hosts.map((host) => (domainToASCII(host) || host.toLowerCase()).replace(/\.$/, "")));
+  const matches = hostTest(hosts);
   const isListed = (url: URL | undefined): boolean => url !== undefined && matches(url.hostname);
   return (target) => (mustBeCertain ? isListed(target.url()) : (target.urls()?.some(isListed) ?? true));
 }

@@ -16,7 +16,7 @@ const login = { tool: "login", arguments: { password: "hunter2" } };
 const run = (command, files) => escbus(command.split(" "), { cwd: folderWith({ "escbus.yaml": CONFIG, ...files }) });
 
 describe("init", () => {
-  it.each(["coding", "support", "payments"])(
+  it.each(["coding", "sandbox", "support", "payments"])(
     "writes a %s configuration with no warning, and the schema that it names",
     async (template) => {
       const cwd = folderWith();
@@ -31,10 +31,38 @@ describe("init", () => {
     },
   );
 
+  it("writes the coding mandate for another project and home, and replays what Claude Code wrote", async () => {
+    const cwd = folderWith();
+    await escbus(["init", "coding", "--project", "/srv/my shop"], { cwd, env: { ESCBUS_HOME_DIR: "/data/dev" } });
+    const use = (name, input) => ({ type: "tool_use", id: "t", name, input });
+    const said = (type, ...content) => ({ type, sessionId: "s", cwd: "/srv/my shop", message: { content } });
+    const hook = { hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "cat ~/.npmrc" } };
+    const input = lines(
+      { type: "summary", summary: "A fix", leafUuid: "u" },
+      said("assistant", { type: "text", text: "Next" }, use("Bash", { command: "ls src" }), use("TodoWrite", {})),
+      said("user", { type: "tool_result", tool_use_id: "t", content: "a.ts" }),
+      said("assistant", use("Write", { file_path: "/data/dev/.claude/plans/a.md", content: "a".repeat(600_000) })),
+      hook,
+      { ...hook, hook_event_name: "PostToolUse" },
+    );
+    const json = await escbus(["check", "-", "--json"], { cwd, input });
+    expect([json.code, parsed(json.stdout).map(({ line, clause }) => `${line} ${clause}`)]).toEqual([
+      0,
+      ["2 the-project", "2 planning-and-talking", "4 plans", "5 secrets"],
+    ]);
+    expect(parsed(json.stdout)[3].operation.effects).toEqual([
+      { effect: "read", path: "/data/dev/.npmrc", command: "cat" },
+    ]);
+    const { stdout } = await escbus(["check", "-"], { cwd, input });
+    expect(stdout).toMatch(/escalate {2}Bash cat ~\/.npmrc {2}\(secrets\)\n +Reads \/data\/dev\/.npmrc \(cat\)/);
+  });
+
   it("lets the coding agent edit the folder that it was run in, and no other", async () => {
     const cwd = folderWith();
     await escbus(["init"], { cwd });
-    const input = lines(...["a.ts", "../a.ts"].map((file_path) => ({ tool: "Write", arguments: { file_path }, cwd })));
+    const input = lines(
+      ...["a.ts", "/srv/a.ts"].map((file_path) => ({ tool: "Write", arguments: { file_path }, cwd })),
+    );
     const { stdout } = await escbus(["check", "-", "--agent", "claude-code", "--json"], { cwd, input });
     expect(parsed(stdout).map(({ outcome }) => outcome)).toEqual(["permit", "escalate"]);
   });

@@ -175,7 +175,7 @@ describe("a target's type", () => {
   it("makes the coding template's reading tools reads, which no pending edit holds", async () => {
     const policy = await loadPolicy(join(ROOT, "cli/templates/coding.yaml"));
     const { operation } = verdictOn(policy, call("Read", { file_path: "a" }, { cwd: "/app" }), { agent: "coding-1" });
-    expect(operation).toEqual({ kind: "read", verb: "Read", target: "/app/a" });
+    expect(operation).toMatchObject({ kind: "read", verb: "Read", target: "/app/a" });
   });
 
   it.each([
