@@ -16,6 +16,7 @@ import { Confirmation, findingOf } from "./confirmation.js";
 import { Decide, isLong } from "./decide.js";
 import { EarlierTry } from "./earlier.js";
 import { Claims, VerifiedFacts } from "./evidence.js";
+import { Origins } from "./origins.js";
 import { Outcome, Reviews } from "./progress.js";
 import { Background, Question, Reasons } from "./report.js";
 
@@ -86,19 +87,22 @@ function UnconfirmedAction({ escalation: { confirms, report }, policy }: Escalat
   if (!confirms || !report.action) return null;
   return (
     <Section title="What may have run">
-      <ExactAction action={report.action} policy={policy} />
+      <ExactAction action={report.action} policy={policy} effects={report.operation?.effects} />
     </Section>
   );
 }
 
-function ProposedAction({ escalation: { action, report, status, grant }, policy }: EscalationView): JSX.Element | null {
+function ProposedAction({
+  escalation: { action, operation, report, status, grant },
+  policy,
+}: EscalationView): JSX.Element | null {
   if (!action) return null;
   const wasNarrowed = report.action && JSON.stringify(report.action) !== JSON.stringify(action);
   const title = status === "pending" ? "What will run" : grant ? "What was granted" : "What was proposed";
   return (
     <Section title={title} aside={report.irreversible && <Badge tone="warn">Can't be undone</Badge>}>
       <div>
-        <ExactAction action={action} policy={policy} />
+        <ExactAction action={action} policy={policy} effects={operation?.effects} />
         <div id="action-end" />
       </div>
       {wasNarrowed && report.action && <BeforeAndAfter before={report.action} after={action} />}
@@ -129,6 +133,7 @@ export function escalationPage(view: EscalationView): Page {
           <EarlierTry escalation={escalation} related={related} />
           <ProposedAction {...view} />
           <UnconfirmedAction {...view} />
+          <Origins origins={report.origins} />
           {!settled && <Question escalation={escalation} />}
           {!settled && <Reasons report={report} record={view.record} related={related} />}
           {report.facts && <VerifiedFacts facts={report.facts} />}

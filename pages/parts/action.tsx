@@ -1,9 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { JSX } from "preact";
+import { type BoundContent, splitBoundContent } from "../../policy/bound-content.js";
 import type { Policy } from "../../policy/compile.js";
+import { effectsInWords } from "../../policy/effects/wording.js";
+import type { Effect } from "../../schemas/effects.js";
 import type { JsonObject } from "../../schemas/primitives.js";
 import type { Action } from "../../schemas/proposal.js";
-import { Text } from "./text.js";
+import { visibleLine } from "../../schemas/visible.js";
+import { Entry, Text } from "./text.js";
 import { Value, Values } from "./values.js";
 
 function commandArgument(policy: Policy, tool: string): string | undefined {
@@ -11,7 +15,38 @@ function commandArgument(policy: Policy, tool: string): string | undefined {
   return /^args\.(\w+)$/.exec(source?.shell ?? "")?.[1] ?? (source?.kind === "process" ? "command" : undefined);
 }
 
-export function ExactAction({ action, policy }: { action: Action; policy: Policy }): JSX.Element {
+function EffectsAndContent({ effects, bound }: { effects: string[]; bound: BoundContent[] }): JSX.Element | null {
+  if (effects.length + bound.length === 0) return null;
+  return (
+    <dl class="entries">
+      {effects.length > 0 && (
+        <Entry name="What it does, as the gate reads it" wide>
+          <ul class="effects">
+            {effects.map((effect) => (
+              <li>
+                <bdi>{visibleLine(effect)}</bdi>
+              </li>
+            ))}
+          </ul>
+        </Entry>
+      )}
+      {bound.map(({ label, text, sha256 }) => (
+        <Entry name={label} wide>
+          {text && (
+            <pre class="block">
+              <Text of={text} />
+            </pre>
+          )}
+          {sha256 && <code class="muted digest">sha256:{sha256}</code>}
+        </Entry>
+      ))}
+    </dl>
+  );
+}
+
+export function ExactAction(props: { action: Action; policy: Policy; effects?: readonly Effect[] }): JSX.Element {
+  const { policy, effects } = props;
+  const { call: action, bound } = splitBoundContent(props.action);
   const isCall = "tool" in action;
   return (
     <div class="action">
@@ -31,6 +66,7 @@ export function ExactAction({ action, policy }: { action: Action; policy: Policy
         of={isCall ? action.arguments : { ...action, verb: undefined }}
         command={isCall ? commandArgument(policy, action.tool) : undefined}
       />
+      <EffectsAndContent effects={effectsInWords(effects)} bound={bound} />
     </div>
   );
 }

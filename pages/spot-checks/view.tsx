@@ -33,7 +33,7 @@ function Check({
           {agent} · permitted by <Text of={verdict.clause ?? "the mandate"} /> · <Time at={requested_at} />
         </p>
       </div>
-      {proposal.action && <ExactAction action={proposal.action} policy={policy} />}
+      {proposal.action && <ExactAction action={proposal.action} policy={policy} effects={verdict.operation?.effects} />}
       {facts && (
         <div class="action">
           <p class="action-name">Verified facts</p>

@@ -1,13 +1,10 @@
 import type { Ending } from "../../schemas/state.js";
 import type { Operation } from "../../schemas/verdict.js";
-import { shortened, visible, visibleJson, visibleLine } from "../../schemas/visible.js";
+import { shortened, visible, visibleLine } from "../../schemas/visible.js";
 import { currentApprovals } from "./progress.js";
-import { actionNow, type EscalationView, operationNow } from "./view.js";
+import { type EscalationView, operationNow } from "./view.js";
 
 // Every channel takes its words about an escalation from here. All text is safe to show, and none of it is markup.
-
-/** Indenting multiplies the size of deep JSON, and what is this long is shown whole on no channel anyway. */
-const MAX_INDENTED_CHARACTERS = 60_000;
 
 export interface LabelledText {
   label: string;
@@ -55,12 +52,6 @@ function headlineFor(agent: string, operation: Operation | null): string {
 export function headlineOf(view: EscalationView): string {
   const { agent, confirms } = view.escalation;
   return confirms ? `Did an action of ${agent} take effect?` : headlineFor(agent, operationNow(view));
-}
-
-export function actionTextOf(view: EscalationView): string | undefined {
-  const action = actionNow(view);
-  if (!action) return undefined;
-  return visibleJson(action, JSON.stringify(action).length > MAX_INDENTED_CHARACTERS ? undefined : 2);
 }
 
 /** Empty entries are dropped. Runs of blank lines are shortened, since they could push what follows out of sight. */

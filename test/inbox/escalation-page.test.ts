@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { launchBrowser, PHONE, press, screenshot, sees, signedInPage } from "../support/browser.js";
+import { launchBrowser, PHONE, press, pressTwice, screenshot, sees, signedInPage } from "../support/browser.js";
 import { available } from "../support/servers/index.js";
 import { escalate, payment, startOffice, stored } from "./office.js";
 import { signedIn } from "./visitor.js";
@@ -22,18 +22,6 @@ describe.skipIf(!available("chromium"))("an escalation's page, in Chromium", () 
     const state = await escalate(bus, action, more);
     await page.goto(state.escalation.url);
     return state;
-  }
-
-  /** Sends a button's form once behind the page's back, as the first half of a double click does, and then presses it. */
-  async function pressTwice(name) {
-    await button(name).evaluate(async (pressed) => {
-      await fetch(pressed.form.action, {
-        method: "POST",
-        body: new URLSearchParams(new FormData(pressed.form, pressed)),
-      });
-    });
-    await press(page, name);
-    await page.waitForLoadState();
   }
 
   /** Leaves the page on the question of whether an approved payment took effect. */
@@ -66,7 +54,7 @@ describe.skipIf(!available("chromium"))("an escalation's page, in Chromium", () 
   ])("takes a double click on %s as one", async (name, ending) => {
     const state = await open(payment(200));
     await page.getByLabel("Comment").fill("One\ntwo");
-    await pressTwice(name);
+    await pressTwice(page, name);
     await sees(page, ending);
     expect(await text()).not.toContain("Nothing was changed");
     expect((await stored(bus, state)).votes).toHaveLength(1);
@@ -129,7 +117,7 @@ describe.skipIf(!available("chromium"))("an escalation's page, in Chromium", () 
     const state = await open(payment(2000));
     await press(page, "Approve");
     await sees(page, "Your approval is recorded.");
-    await pressTwice("Pass it on");
+    await pressTwice(page, "Pass it on");
     await expect.poll(async () => (await stored(bus, state)).reviews[0].reviewers).toContain("sam");
   });
 
@@ -176,7 +164,7 @@ describe.skipIf(!available("chromium"))("an escalation's page, in Chromium", () 
     await page.goBack();
     await expect.poll(() => page.getByLabel("Amount").inputValue()).toBe("12.50");
     await page.goForward();
-    await pressTwice("Narrow and approve");
+    await pressTwice(page, "Narrow and approve");
     await sees(page, "Narrowed and approved by dana.");
     expect(await text()).not.toContain("Nothing was changed");
     expect((await stored(bus, state)).votes).toMatchObject([{ disposition: "narrow", comment: "Only what is due." }]);
@@ -196,7 +184,7 @@ describe.skipIf(!available("chromium"))("an escalation's page, in Chromium", () 
         status,
       );
     }
-    await pressTwice("It had no effect");
+    await pressTwice(page, "It had no effect");
     await sees(page, /It had no effect\. The agent may try again\.\s+Settled by dana/);
     await expect.poll(async () => (await agent().propose(action)).status).toBe("pending");
     expect(page.problems).toEqual([]);

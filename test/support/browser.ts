@@ -29,6 +29,15 @@ export async function openPage(browser, options = {}) {
 
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
+/** Sends a button's form once behind the page's back, as the first half of a double click does, and then presses it. */
+export async function pressTwice(page, name) {
+  await page.getByRole("button", { name, exact: true }).evaluate(async (button) => {
+    await fetch(button.form.action, { method: "POST", body: new URLSearchParams(new FormData(button.form, button)) });
+  });
+  await press(page, name);
+  await page.waitForLoadState();
+}
+
 export const sees = (page, text) => expect.poll(() => page.locator("main").innerText()).toMatch(text);
 
 /** If TEST_SCREENSHOTS names a folder, this saves the page there as a desktop and a phone show it. */
@@ -83,4 +92,13 @@ export function sidewaysOverflow(page) {
     root.style.cssText = "";
     return overflow;
   }))`);
+}
+
+/** What axe finds wrong with the page on a small phone, and whether it is too wide for one. */
+export async function layoutFaults(page) {
+  const before = page.viewportSize();
+  await page.setViewportSize({ width: 320, height: 640 });
+  const [faults, overflow] = [await accessibilityFaults(page), await sidewaysOverflow(page)];
+  await page.setViewportSize(before);
+  return overflow > 0 ? [...faults, `${overflow} px too wide`] : faults;
 }

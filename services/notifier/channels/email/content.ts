@@ -1,4 +1,5 @@
 import { shortened } from "../../../../schemas/visible.js";
+import { actionPartsOf, effectsOf, lengthOf, originsOf } from "../../action-wording.js";
 import { commandsFor } from "../../commands.js";
 import type { Notice } from "../../notices.js";
 import { mayApprove } from "../../progress.js";
@@ -9,8 +10,10 @@ import type { Digest } from "../channel.js";
 /** Gmail clips a message at about 100 KB, and would hide the end of a longer action. */
 const MAX_ACTION_CHARACTERS = 12_000;
 const PREVIEW_CHARACTERS = 600;
+const MAX_PREVIEWS = 4;
 const MAX_QUOTE_CHARACTERS = 2000;
 const MAX_REASONS = 10;
+const MAX_ORIGINS = 5;
 
 export type Tone = "waiting" | "good" | "bad" | "neutral";
 
@@ -23,7 +26,9 @@ export interface MailContent {
   lead?: string;
   details?: words.LabelledText[];
   button: { label: string; url: string };
-  action?: words.LabelledText & { warning?: string };
+  action?: { parts: words.LabelledText[]; warning?: string };
+  /** These say what the action does and where its values came from, so they come before it. */
+  findings?: words.LabelledText[];
   reasons?: string[];
   quotes?: words.LabelledText[];
   list?: Digest["listed"];
@@ -40,11 +45,16 @@ function quoted(parts: words.LabelledText[]): words.LabelledText[] {
 }
 
 function actionIn(view: EscalationView, label: string): MailContent["action"] {
-  const text = words.actionTextOf(view);
-  if (text === undefined) return undefined;
-  if (text.length <= MAX_ACTION_CHARACTERS) return { label, text };
-  const warning = `This is only the start of ${text.length.toLocaleString("en")} characters. The page has all of it.`;
-  return { label, text: shortened(text, PREVIEW_CHARACTERS), warning };
+  const parts = actionPartsOf(view, label);
+  const length = lengthOf(parts);
+  if (parts.length === 0) return undefined;
+  if (length <= MAX_ACTION_CHARACTERS) return { parts };
+  const warning = `This is only the start of ${length.toLocaleString("en")} characters. The page has all of it.`;
+  const starts = parts.slice(0, MAX_PREVIEWS).map((part) => ({
+    label: shortened(part.label, PREVIEW_CHARACTERS),
+    text: shortened(part.text, PREVIEW_CHARACTERS),
+  }));
+  return { parts: starts, warning };
 }
 
 function about(view: EscalationView): Pick<MailContent, "subject" | "title"> {
@@ -82,6 +92,7 @@ function pendingMail(reviewer: string, { kind, endsAt }: Notice, view: Escalatio
       .join(" "),
     details: [...words.detailsOf(view), ...(voteSummary ? [{ label: "So far", text: voteSummary }] : [])],
     button: { label: view.masked ? "Open the full page" : "Review and decide", url: signInUrl },
+    findings: [...originsOf(view, MAX_ORIGINS), ...effectsOf(view)],
     action,
     reasons: words.reasonsOf(view).slice(0, MAX_REASONS),
     quotes: quoted([...words.questionOf(view), ...words.evidenceOf(view), ...words.agentTextOf(view)]),

@@ -31,6 +31,20 @@ function Section({ label, children }: { label: string; children: ComponentChildr
   );
 }
 
+function Quotes({ parts }: { parts: LabelledText[] }): JSX.Element {
+  return (
+    <>
+      {parts.map(({ label, text }) => (
+        <Section key={label} label={label}>
+          <div style="padding:2px 0 2px 12px;border-left:3px solid #c5cad6;white-space:pre-wrap;overflow:hidden">
+            {text}
+          </div>
+        </Section>
+      ))}
+    </>
+  );
+}
+
 function Details({ rows }: { rows: LabelledText[] }): JSX.Element {
   const cell = `padding:9px 0;border-top:1px solid ${BORDER_COLOR};vertical-align:top;text-align:left;font-size:14px`;
   return (
@@ -66,7 +80,7 @@ function Listing({ list = [], unlisted = 0 }: MailContent): JSX.Element {
 }
 
 function Card({ mail }: { mail: MailContent }): JSX.Element {
-  const { details = [], button, action, reasons = [], quotes = [], commands } = mail;
+  const { details = [], button, findings = [], action, reasons = [], quotes = [], commands } = mail;
   return (
     <div style={`padding:24px 20px;border:1px solid ${BORDER_COLOR};border-radius:14px;background:#fff`}>
       <span
@@ -74,7 +88,7 @@ function Card({ mail }: { mail: MailContent }): JSX.Element {
       >
         {mail.status}
       </span>
-      <h1 style="margin:14px 0 8px;font-size:21px;line-height:1.3;mail-spacing:-0.01em">{mail.title}</h1>
+      <h1 style="margin:14px 0 8px;font-size:21px;line-height:1.3;letter-spacing:-0.01em">{mail.title}</h1>
       <p style={`margin:0;color:${MUTED}`}>{mail.lead}</p>
       {details.length > 0 && <Details rows={details} />}
       <a
@@ -83,16 +97,17 @@ function Card({ mail }: { mail: MailContent }): JSX.Element {
       >
         {button.label}
       </a>
-      {action && (
-        <Section label={action.label}>
-          {action.warning && (
+      <Quotes parts={findings} />
+      {action?.parts.map(({ label, text }, index) => (
+        <Section key={label} label={label}>
+          {index === 0 && action.warning && (
             <p style={`margin:0 0 8px;padding:10px 14px;border-radius:8px;font-size:14px;${TONES.waiting}`}>
               {action.warning}
             </p>
           )}
-          <pre style={CODE}>{action.text}</pre>
+          <pre style={CODE}>{text}</pre>
         </Section>
-      )}
+      ))}
       {reasons.length > 0 && (
         <Section label="Why you are asked">
           <ul style="margin:0;padding-left:20px">
@@ -102,13 +117,7 @@ function Card({ mail }: { mail: MailContent }): JSX.Element {
           </ul>
         </Section>
       )}
-      {quotes.map(({ label, text }) => (
-        <Section key={label} label={label}>
-          <div style="padding:2px 0 2px 12px;border-left:3px solid #c5cad6;white-space:pre-wrap;overflow:hidden">
-            {text}
-          </div>
-        </Section>
-      ))}
+      <Quotes parts={quotes} />
       {mail.list && <Listing {...mail} />}
       {commands && (
         <Section label="From a terminal">

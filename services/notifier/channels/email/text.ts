@@ -7,14 +7,25 @@ function section(label: string, text: string, mark: string): string {
 }
 
 export function textOf(mail: MailContent): string {
-  const { details = [], button, action, reasons = [], quotes = [], list = [], unlisted, commands } = mail;
+  const {
+    details = [],
+    button,
+    findings = [],
+    action,
+    reasons = [],
+    quotes = [],
+    list = [],
+    unlisted,
+    commands,
+  } = mail;
   const paragraphs = [
     `${mail.status}\n${mail.title}`,
     mail.lead,
     // This comes before any text of the agent's, so that the first link in a message is always ours.
     `${button.label}:\n${button.url}`,
     details.map(({ label, text }) => `${label}: ${text}`).join("\n"),
-    action && section(action.label, action.text, "    "),
+    ...findings.map(({ label, text }) => section(label, text, "| ")),
+    ...(action?.parts ?? []).map(({ label, text }) => section(label, text, "    ")),
     action?.warning,
     reasons.length > 0 && section("Why you are asked", reasons.join("\n"), "- "),
     ...quotes.map(({ label, text }) => section(label, text, "| ")),

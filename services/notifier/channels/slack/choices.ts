@@ -2,12 +2,16 @@ import { z } from "zod";
 import { narrowingFields } from "../../../../policy/narrowing-form.js";
 import { Digest, Label } from "../../../../schemas/primitives.js";
 import type { Vote } from "../../../../schemas/vote.js";
+import { actionPartsOf } from "../../action-wording.js";
 import { mayApprove } from "../../progress.js";
 import { actionNow, digestNow, type EscalationView } from "../../view.js";
-import { actionTextOf, type LabelledText, line, questionOf } from "../../wording.js";
-import { type Block, jsonBytes, labelled, quotes } from "./blocks.js";
+import { line, questionOf } from "../../wording.js";
+import { type Block, cutToBytes, jsonBytes, labelled, quotes } from "./blocks.js";
 
 const PREVIEW_BYTES = 600;
+const MAX_PREVIEWS = 4;
+/** Each part takes a block at least, and a message holds 50. */
+const MAX_PARTS = 16;
 
 /** A button or a modal carries the escalation's id and the digest of the action that was shown. */
 export const Shown = z.object({ id: Label, digest: Digest });
@@ -25,14 +29,14 @@ export function shownOf(view: EscalationView): Shown {
 
 /** Shows the action and the question whole if they fit, and otherwise only their start. */
 export function subjectBlocks(view: EscalationView, maxBytes: number): { blocks: Block[]; whole: boolean } {
-  const text = actionTextOf(view);
-  const action: LabelledText[] = text === undefined ? [] : [{ label: "The action", text }];
+  const action = actionPartsOf(view, "The action");
   const question = questionOf(view);
-  const bytes = [...action, ...question].reduce((sum, part) => sum + jsonBytes(part.text), 0);
-  if (bytes > maxBytes) {
-    const starts = [...action, ...question].map((part) => ({
+  const parts = [...action, ...question];
+  const bytes = parts.reduce((sum, part) => sum + jsonBytes(part.label) + jsonBytes(part.text), 0);
+  if (bytes > maxBytes || parts.length > MAX_PARTS || parts.some(({ label }) => label.length > PREVIEW_BYTES)) {
+    const starts = [...action.slice(0, MAX_PREVIEWS - question.length), ...question].map((part) => ({
       ...part,
-      label: `${part.label} (only the start)`,
+      label: `${cutToBytes(part.label, 200)} (only the start)`,
     }));
     return { blocks: quotes(starts, PREVIEW_BYTES), whole: false };
   }

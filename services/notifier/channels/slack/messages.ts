@@ -1,4 +1,5 @@
 import type { types } from "@slack/bolt";
+import { effectsOf, originsOf } from "../../action-wording.js";
 import { hasApproved } from "../../progress.js";
 import type { EscalationView } from "../../view.js";
 import * as words from "../../wording.js";
@@ -11,6 +12,7 @@ const SUBJECT_BYTES = 2500;
 const DETAIL_BYTES = 200;
 const REASONS_BYTES = 600;
 const QUOTE_BYTES = 400;
+const MAX_ORIGINS = 2;
 const MAX_ANSWER_BUTTONS = 4;
 const MAX_MENTIONS = 20;
 const MAX_LISTED = 10;
@@ -78,7 +80,7 @@ export function escalationMessage(view: EscalationView, readers: Readers): Messa
   const ending = words.endingOf(view);
   const subject = subjectBlocks(view, SUBJECT_BYTES);
   const top: Block[] = [{ type: "header", text: plain(headline, 150) }];
-  const middle = [...detailBlocks(view), ...subject.blocks];
+  const middle = [...detailBlocks(view), ...subject.blocks, ...quotes(effectsOf(view), REASONS_BYTES)];
   if (ending) {
     const outcome = [
       section(ending),
@@ -100,6 +102,7 @@ export function escalationMessage(view: EscalationView, readers: Readers): Messa
       ...top,
       ...middle,
       ...(view.masked ? [section(words.MASKED)] : []),
+      ...quotes(originsOf(view, MAX_ORIGINS), REASONS_BYTES),
       ...quotes(reasons.text ? [reasons] : [], REASONS_BYTES),
       ...quotes(words.agentTextOf(view), QUOTE_BYTES),
       ...(claims > 0

@@ -1,6 +1,7 @@
 import type { types } from "@slack/bolt";
 import { z } from "zod";
 import { type NarrowingField, narrowingFields } from "../../../../policy/narrowing-form.js";
+import { effectsOf, originsOf } from "../../action-wording.js";
 import { actionNow, type EscalationView } from "../../view.js";
 import * as words from "../../wording.js";
 import { type Block, context, cutToBytes, MAX_LABEL_CHARACTERS, plain, quotes, section } from "./blocks.js";
@@ -12,6 +13,7 @@ const SUBJECT_BYTES = 60_000;
 const QUOTE_BYTES = 2800;
 const MAX_OPTIONS = 100;
 const MAX_FIELDS = 4;
+const MAX_ORIGINS = 5;
 
 const TOO_LONG = "This is too long for Slack to show whole, so it can be approved only on its page.";
 
@@ -65,6 +67,8 @@ function form(
 ): types.ModalView {
   const reasons = words.reasonsOf(view).join("\n");
   const parts = [
+    ...effectsOf(view),
+    ...originsOf(view, MAX_ORIGINS),
     ...(reasons ? [{ label: "Why you are asked", text: reasons }] : []),
     ...words.evidenceOf(view),
     ...words.agentTextOf(view),
