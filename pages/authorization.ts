@@ -6,6 +6,7 @@ import { serveInbox } from "./inbox/routes.js";
 import { Pages } from "./server/pages.js";
 import { serveSignIn } from "./sign-in/routes.js";
 import { serveSpotChecks } from "./spot-checks/routes.js";
+import { serveStops } from "./stops/routes.js";
 
 /** Serves the pages that run with the authorization service. */
 export function servePages(context: ServiceContext): void {
@@ -15,4 +16,5 @@ export function servePages(context: ServiceContext): void {
   serveHistory(context, pages);
   serveEscalation(context, pages);
   serveSpotChecks(context, pages);
+  serveStops(context, pages);
 }

@@ -78,6 +78,7 @@ function Heading({ escalation, viewer, now, related }: EscalationView): JSX.Elem
         <span>
           <strong>{agent}</strong> · <Time at={raised_at} />
         </span>
+        {viewer.role === "operator" && <a href={`/stops?agents=${encodeURIComponent(agent)}`}>Stop this agent…</a>}
       </p>
     </div>
   );
@@ -172,6 +173,7 @@ export function escalationPage(view: EscalationView): Page {
     title: headline(escalation),
     section: pending ? "Inbox" : "History",
     assets: ASSETS,
+    agent: escalation.agent,
     status: refusal && ERROR_STATUS[refusal.code],
     version: changing ? derivedId(state) : undefined,
     address: refusal && `/escalations/${id}`,

@@ -2,12 +2,14 @@ import type { ComponentChildren, JSX } from "preact";
 import type { Session } from "../../platform/sessions/session.js";
 import { Form } from "../parts/basics.js";
 import type { AssetName, AssetUrl } from "../server/assets.js";
+import { AlertBanners, type Alerts } from "./alerts.js";
 
 const SECTIONS = [
   { label: "Inbox", path: "/" },
   { label: "History", path: "/history" },
   { label: "Spot checks", path: "/spot-checks" },
-  { label: "Dashboard", path: "/dashboard" },
+  { label: "Dashboard", path: "/dashboard", roles: ["operator", "auditor"] },
+  { label: "Stops", path: "/stops", roles: ["operator"] },
 ] as const;
 
 const SHARED_ASSETS: AssetName[] = [
@@ -24,6 +26,8 @@ export interface Page {
   section?: (typeof SECTIONS)[number]["label"];
   /** These styles and scripts are loaded after those of the layout. */
   assets?: readonly AssetName[];
+  /** The page is about this agent, so a stop of it is pointed out. */
+  agent?: string;
   /** The default is 200. */
   status?: number;
   /** Makes the page live: when this changes, the script replaces each element that has `data-live` and an id. */
@@ -55,8 +59,15 @@ function Account({ session }: { session: Session }): JSX.Element {
   );
 }
 
-export function Layout({ page, session, urlOf }: { page: Page; session?: Session; urlOf: AssetUrl }): JSX.Element {
-  const sections = SECTIONS.filter(({ label }) => label !== "Dashboard" || session?.role !== "reviewer");
+interface LayoutProps {
+  page: Page;
+  session?: Session;
+  alerts?: Alerts;
+  urlOf: AssetUrl;
+}
+
+export function Layout({ page, session, alerts, urlOf }: LayoutProps): JSX.Element {
+  const sections = SECTIONS.filter((each) => !("roles" in each) || each.roles.some((role) => role === session?.role));
   return (
     <html lang="en">
       <head>
@@ -95,6 +106,7 @@ export function Layout({ page, session, urlOf }: { page: Page; session?: Session
         </header>
         <main id="main">
           <div id="live-notice" role="status" />
+          {session && alerts && <AlertBanners alerts={alerts} viewer={session} agent={page.agent} />}
           {page.body}
         </main>
       </body>

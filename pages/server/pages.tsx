@@ -7,9 +7,12 @@ import { refusalFor } from "../../platform/http/problem.js";
 import { whenOver } from "../../platform/http/request-end.js";
 import type { EndedSessions } from "../../platform/sessions/ended-sessions.js";
 import type { Session } from "../../platform/sessions/session.js";
+import { liveStops } from "../../platform/stops/store.js";
 import { ERROR_STATUS, Refusal } from "../../schemas/errors.js";
+import { derivedId } from "../../schemas/ids.js";
 import { sourceOf } from "../../schemas/roles.js";
 import { visible } from "../../schemas/visible.js";
+import type { Alerts } from "../layout/alerts.js";
 import { Layout, type Page } from "../layout/layout.js";
 import { FormToken, Panel } from "../parts/basics.js";
 import { type AssetUrl, serveAssets } from "./assets.js";
@@ -141,7 +144,11 @@ export class Pages {
         const session = claimed && !(await this.#ended.has(context.db, claimed)) ? claimed : undefined;
         const query = new URL(request.url, context.publicUrl()).searchParams;
         const form = new URLSearchParams(request.body?.toString());
-        return this.#send(reply, await handler({ session, params: request.params, query, form, reply }), session);
+        const [answer, stops] = await Promise.all([
+          handler({ session, params: request.params, query, form, reply }),
+          session ? liveStops(context.db) : [],
+        ]);
+        return this.#send(reply, answer, session, { stops, refusedConfig: context.refusedConfig() });
       },
       errorHandler: (err, _request, reply) => {
         const refusal = refusalFor(err);
@@ -152,18 +159,19 @@ export class Pages {
     });
   }
 
-  #send(reply: FastifyReply, answer: PageResponse, session: Session | undefined): FastifyReply {
+  #send(reply: FastifyReply, answer: PageResponse, session: Session | undefined, alerts?: Alerts): FastifyReply {
     if ("redirect" in answer) return reply.redirect(answer.redirect, 303);
     if ("download" in answer) {
       reply.type(answer.contentType).header("content-disposition", `attachment; filename="${answer.filename}"`);
       return reply.send(answer.download);
     }
-    const page = answer instanceof Refusal ? errorPage(answer) : answer;
+    const own = answer instanceof Refusal ? errorPage(answer) : answer;
+    const page = { ...own, version: own.version && derivedId(own.version, JSON.stringify(alerts ?? {})) };
     if (page.version && page.version === reply.request.headers["escbus-version"]) return reply.code(204).send();
     if (page.status === 429 || page.status === 503) reply.header("retry-after", "1");
     const html = renderToString(
       <FormToken.Provider value={formToken(this.#context, reply, session)}>
-        <Layout page={page} session={session} urlOf={this.#assetUrl} />
+        <Layout page={page} session={session} alerts={alerts} urlOf={this.#assetUrl} />
       </FormToken.Provider>,
     );
     return reply
