@@ -22,6 +22,7 @@ function sizeOf(bytes: number): string {
   return bytes < 1000 ? `${bytes} bytes` : `${Math.round(bytes / 1000)} KB`;
 }
 
+/** The agent's names are quoted, so that none can pass for the bus's own words in a heading. */
 function describe({ links = {}, scripts = {}, large = {}, unresolved }: z.infer<typeof Binding>): BoundContent[] {
   const linked = Object.entries(links).map(
     ([from, to]) => `${JSON.stringify(from)} is a link to ${JSON.stringify(to)}`,
@@ -32,11 +33,11 @@ function describe({ links = {}, scripts = {}, large = {}, unresolved }: z.infer<
     ...Object.entries(scripts).map(([path, { sha256, bytes, text }]) => {
       const cut = Buffer.byteLength(text ?? "") < bytes && `Only the beginning of its ${sizeOf(bytes)} is shown.`;
       const caveat = text === undefined ? `Its ${sizeOf(bytes)} can't be shown.` : cut;
-      const label = `${path}, as it was when proposed. The approval holds only for this content.`;
+      const label = `The script ${JSON.stringify(path)}, as it was when proposed. The approval holds only for this content.`;
       return { label: caveat ? `${label} ${caveat}` : label, text, sha256 };
     }),
     ...Object.entries(large).map(([name, { sha256, bytes, beginning }]) => ({
-      label: `${name} is ${sizeOf(bytes)}, bound by its digest. Only its beginning is shown.`,
+      label: `The argument ${JSON.stringify(name)} is ${sizeOf(bytes)}, bound by its digest. Only its beginning is shown.`,
       text: beginning,
       sha256,
     })),

@@ -71,7 +71,7 @@ describe.skipIf(!available("chromium") || !available("mailpit"))("on the page, i
     const { all, labels } = await shown("command", bash("sh job.sh > out", escbus), doing(...effects));
     for (const words of all) {
       expect(words).toMatch(/Runs \/proj\/job\.sh \(sh\)\s+(\| )?Writes \/etc\/x/);
-      expect(words).toMatch(/job\.sh, as it was when proposed\. The approval holds only.*#!\/bin\/sh\s+rm -rf build/s);
+      expect(words).toMatch(/job\.sh", as it was when proposed\. The approval holds only.*#!\/bin\/sh\s+rm -rf build/s);
       expect(words).toContain('"/proj/out" is a link to "/etc/x"');
     }
     expect(labels).toContain("Approve");
@@ -83,7 +83,7 @@ describe.skipIf(!available("chromium") || !available("mailpit"))("on the page, i
     const action = { tool: "Write", arguments: { file_path: "/proj/big.csv", content: 600_000, escbus } };
     const { all } = await shown("large", action, { operation: { kind: "file", verb: "Write" } });
     for (const words of all)
-      expect(words).toMatch(/content is 600 KB, bound by its digest\. Only its beginning.*1,Kim/s);
+      expect(words).toMatch(/"content" is 600 KB, bound by its digest\. Only its beginning.*1,Kim/s);
   });
 
   it("an argument that only looks like the hook's is shown as it is", async () => {
