@@ -6,6 +6,7 @@ import { serveInbox } from "./inbox/routes.js";
 import { Pages } from "./server/pages.js";
 import { serveSignIn } from "./sign-in/routes.js";
 import { serveSpotChecks } from "./spot-checks/routes.js";
+import { serveStanding } from "./standing/routes.js";
 import { serveStops } from "./stops/routes.js";
 
 /** Serves the pages that run with the authorization service. */
@@ -15,6 +16,7 @@ export function servePages(context: ServiceContext): void {
   serveInbox(context, pages);
   serveHistory(context, pages);
   serveEscalation(context, pages);
+  serveStanding(context, pages);
   serveSpotChecks(context, pages);
   serveStops(context, pages);
 }

@@ -7,6 +7,7 @@ import { Comment } from "../parts/comment.js";
 import type { ViewerPermissions } from "../parts/permissions.js";
 import { Section, Text } from "../parts/text.js";
 import { citableSources } from "./forms.js";
+import { StandingOfferButtons } from "./standing.js";
 
 /** Past this size, an action's end may be off the screen. */
 const LONG_ACTION = { characters: 1500, lines: 20 };
@@ -69,6 +70,14 @@ function Answers({ escalation, sent }: VoteFormProps): JSX.Element {
   );
 }
 
+/**
+ * Enter in a field presses a form's first button, which must never be Approve. From a radio button or a checkbox
+ * Chromium passes over a disabled one, so this is live: outside a dialog, its method does nothing.
+ */
+export function EnterGuard(): JSX.Element {
+  return <button type="submit" formmethod="dialog" class="enter-guard" tabIndex={-1} aria-hidden="true" />;
+}
+
 function VoteButton({ as, label, look }: { as: Disposition; label: string; look?: string }): JSX.Element {
   return (
     <button type="submit" name="disposition" value={as} class={look}>
@@ -106,9 +115,7 @@ export function Decide({
         </Notice>
       )}
       <Form action={`/escalations/${id}/vote`} class="stack">
-        {/* Enter in a field presses a form's first button, which must never be Approve. From a radio button or a
-            checkbox Chromium passes over a disabled one, so this is live: outside a dialog, its method does nothing. */}
-        <button type="submit" formmethod="dialog" class="enter-guard" tabIndex={-1} aria-hidden="true" />
+        <EnterGuard />
         <input type="hidden" name="digest" value={digest} />
         {!action && <Answers escalation={escalation} sent={sent} />}
         <Comment sent={sent} hint="The agent reads it" />
@@ -128,6 +135,7 @@ export function Decide({
             {permissions.mayPass && <VoteButton as="pass" label="Pass it on" />}
           </div>
         </div>
+        {approve && <StandingOfferButtons escalation={escalation} />}
         {action && offers("answer") && (
           <details open={sent.has("option") || report.options.some(({ author }) => author === "agent")}>
             <summary>Other answers, which run nothing</summary>

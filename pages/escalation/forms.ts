@@ -43,9 +43,9 @@ export function narrowedAction(
   return slip ? new Refusal("not_narrower", slip) : narrowed;
 }
 
-/** Picks the fields that pass from the narrowing form to its preview and back. */
-export function narrowingEntries(form: URLSearchParams): [string, string][] {
-  return [...form].filter(([name]) => /^(digest|filled|comment|source|argument-\d+)$/.test(name));
+/** Picks the fields that pass from one step of a vote to the next. */
+export function carriedEntries(form: URLSearchParams): [string, string][] {
+  return [...form].filter(([name]) => /^(digest|filled|length|comment|source|argument-\d+)$/.test(name));
 }
 
 /** Options go by position too, since a browser would not send back every id as it is. */
@@ -71,9 +71,24 @@ export function isRepeat(form: URLSearchParams, escalation: Escalation, reviewer
   if (!last || last.cleared) return false;
   if (last.disposition === "narrow" && form.get("narrowed") !== escalation.digest) return false;
   return isDeepStrictEqual(
-    [last.disposition, last.digest, last.option, last.comment],
-    [dispositionIn(form, escalation), form.get("digest"), chosenOption(form, escalation), commentIn(form)],
+    [last.disposition, last.digest, last.option, last.comment, last.standing?.for ?? null],
+    [
+      dispositionIn(form, escalation),
+      form.get("digest"),
+      chosenOption(form, escalation),
+      commentIn(form),
+      form.get("for"),
+    ],
   );
+}
+
+/** Each pending call is named with the digest of the action that was shown. */
+function standingIn(form: URLSearchParams): object | undefined {
+  const also = form.getAll("also").map((value) => {
+    const [escalation_id, digest] = value.split(" ");
+    return { escalation_id, digest };
+  });
+  return form.has("for") ? { for: form.get("for"), also: also.length > 0 ? also : undefined } : undefined;
 }
 
 export function voteIn(form: URLSearchParams, escalation: Escalation): Vote | Refusal {
@@ -94,6 +109,7 @@ export function voteIn(form: URLSearchParams, escalation: Escalation): Vote | Re
     comment: commentIn(form),
     action,
     option,
+    standing: standingIn(form),
     sources: sources.length > 0 ? sources : undefined,
   });
   return vote.success ? vote.data : new Refusal("invalid_request", describeIssues(vote.error, "The form"));

@@ -10,7 +10,7 @@ import { Comment, commentIn } from "../parts/comment.js";
 import { Section, Text } from "../parts/text.js";
 import { headline, inWords } from "../parts/wording.js";
 import { Citations } from "./decide.js";
-import { narrowingEntries, narrowingInput } from "./forms.js";
+import { carriedEntries, narrowingInput } from "./forms.js";
 import { ASSETS, type EscalationView, Refused } from "./view.js";
 
 /** Marks a form that has the narrowing's fields, since a list with nothing ticked sends nothing. */
@@ -112,7 +112,7 @@ export function previewPage({ escalation, policy, sent }: EscalationView, before
           This counts as your approval. It replaces the agent's action, and anyone who has approved must approve again.
         </p>
         <Form action={`${path}/vote`} class="buttons">
-          {[...narrowingEntries(sent), ["narrowed", narrowed]].map(([name, value]) => (
+          {[...carriedEntries(sent), ["narrowed", narrowed]].map(([name, value]) => (
             <input type="hidden" name={name} value={value} />
           ))}
           <button type="submit" name="disposition" value="narrow" class="primary">

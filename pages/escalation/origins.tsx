@@ -11,10 +11,9 @@ const LOOKS: Record<ValueOrigin["origin"], { tone: Tone; label: string }> = {
   unknown: { tone: "warn", label: "Unknown source" },
 };
 
-export function Origins({ origins = [] }: { origins?: readonly ValueOrigin[] }): JSX.Element | null {
-  if (origins.length === 0) return null;
+export function OriginList({ origins }: { origins: readonly ValueOrigin[] }): JSX.Element {
   return (
-    <Section title="Where the values came from">
+    <>
       {origins.map((each) => (
         <div class="stack tight">
           <p>
@@ -27,6 +26,15 @@ export function Origins({ origins = [] }: { origins?: readonly ValueOrigin[] }):
           )}
         </div>
       ))}
+    </>
+  );
+}
+
+export function Origins({ origins = [] }: { origins?: readonly ValueOrigin[] }): JSX.Element | null {
+  if (origins.length === 0) return null;
+  return (
+    <Section title="Where the values came from">
+      <OriginList origins={origins} />
     </Section>
   );
 }

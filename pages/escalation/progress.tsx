@@ -1,14 +1,16 @@
 import type { JSX } from "preact";
+import { lengthWords } from "../../policy/standing/words.js";
 import type { Escalation } from "../../schemas/escalation.js";
 import type { GrantUse } from "../../schemas/grant.js";
 import type { Identity } from "../../schemas/roles.js";
 import type { Ending } from "../../schemas/state.js";
 import type { Disposition, RecordedVote } from "../../schemas/vote.js";
 import { confirmationIdOf, type Related } from "../../services/authorization/lists/related.js";
-import { Badge, Form, Notice, Time, type Tone } from "../parts/basics.js";
+import { Badge, Form, Notice, Time } from "../parts/basics.js";
 import { mayRevoke } from "../parts/permissions.js";
 import { Section, Text } from "../parts/text.js";
-import { inWords, listOf, nameIn } from "../parts/wording.js";
+import { grantSummary, inWords, listOf, nameIn } from "../parts/wording.js";
+import { StandingGiven } from "./standing.js";
 
 const VOTE_VERBS: Record<Disposition, string> = {
   approve: "approved",
@@ -28,18 +30,6 @@ const ENDINGS: Record<Ending, (by: string) => string> = {
   expired: () => "It expired before it was decided. Nothing runs.",
   withdrawn: () => "It was withdrawn. Nothing runs.",
 };
-
-function grantSummary({ status, outcome }: GrantUse): { tone: Tone; label: string } {
-  if (status === "unused") return { tone: "info", label: "Not used yet" };
-  if (status === "revoked") return { tone: "plain", label: "Revoked: nothing ran" };
-  if (status === "lapsed") return { tone: "warn", label: "Lapsed: nothing ran" };
-  if (!outcome) return { tone: "info", label: "Used, no outcome reported" };
-  if (outcome.result === "unknown") return { tone: "warn", label: "Used, outcome unknown" };
-  // A hook reports this when its host refuses a call that the bus had allowed.
-  if (outcome.result === "failed" && outcome.detail?.startsWith("Nothing ran"))
-    return { tone: "plain", label: "Used, but nothing ran" };
-  return { tone: outcome.result === "failed" ? "bad" : "good", label: `Ran and ${outcome.result}` };
-}
 
 function Grant({ grant, outcomeBy }: { grant: GrantUse; outcomeBy?: string }): JSX.Element {
   const { tone, label } = grantSummary(grant);
@@ -105,6 +95,7 @@ export function Outcome({
     >
       <p>{stopped || ENDINGS[status](by)}</p>
       {grant && <Grant grant={grant} outcomeBy={related.grant?.outcomeBy} />}
+      <StandingGiven escalation={escalation} viewer={viewer} />
       {question && <a href={`/escalations/${question}`}>See the question of whether it took effect</a>}
       <div class="buttons">
         <a class="button" href="/">
@@ -162,10 +153,13 @@ function Review({ review, pending }: { review: Escalation["reviews"][number]; pe
 
 function VoteItem({ vote, escalation }: { vote: RecordedVote; escalation: Escalation }): JSX.Element {
   const answer = escalation.report.options.find(({ id }) => id === vote.option)?.label;
+  const others = vote.standing?.also?.length ?? 0;
   return (
     <li>
       <p>
-        <strong>{vote.reviewer}</strong> {VOTE_VERBS[vote.disposition]}{" "}
+        <strong>{vote.reviewer}</strong> {VOTE_VERBS[vote.disposition]}
+        {vote.standing && `, and allowed calls like this ${lengthWords(vote.standing.for)}`}
+        {others > 0 && `, with ${others} that ${others === 1 ? "was" : "were"} waiting`}{" "}
         {answer && (
           <q>
             <Text of={answer} />

@@ -1,23 +1,28 @@
 import type { ServiceContext } from "../../platform/bus/service.js";
 import { Refusal } from "../../schemas/errors.js";
 import { Label } from "../../schemas/primitives.js";
+import type { Action } from "../../schemas/proposal.js";
 import { sourceOf } from "../../schemas/roles.js";
+import { StandingRequest } from "../../schemas/standing.js";
 import { trackRecord } from "../../services/authorization/calibrations/store.js";
 import { settle } from "../../services/authorization/confirmations/settle.js";
 import { Escalations } from "../../services/authorization/escalations/escalations.js";
 import { Grants } from "../../services/authorization/grants/grants.js";
 import { loadRelated } from "../../services/authorization/lists/related.js";
+import { StandingApprovals } from "../../services/authorization/standing/approvals.js";
 import type { PageRequest, PageResponse, Pages } from "../server/pages.js";
+import { allowPage } from "./allow.js";
 import {
+  carriedEntries,
   isRepeat,
   NARROWED_MEANWHILE,
   NO_ACTION,
   narrowedAction,
-  narrowingEntries,
   refuseUnsentAnswer,
   voteIn,
 } from "./forms.js";
 import { narrowPage, previewPage } from "./narrow.js";
+import { offerOf } from "./standing.js";
 import { type EscalationView, escalationPage } from "./view.js";
 
 /** Proxies commonly refuse a request line of more than 8 KiB. */
@@ -25,9 +30,13 @@ const MAX_QUERY_LENGTH = 6000;
 
 type Handler = (view: EscalationView, request: PageRequest) => Promise<PageResponse>;
 
+/** A step is a page that comes between an escalation's own and a vote. */
+type Step = (view: EscalationView, action: Action) => Promise<PageResponse>;
+
 export function serveEscalation(context: ServiceContext, pages: Pages): void {
   const escalations = new Escalations(context);
   const grants = new Grants(context);
+  const approvals = new StandingApprovals(context);
 
   const withEscalation =
     (handler: Handler) =>
@@ -49,8 +58,25 @@ export function serveEscalation(context: ServiceContext, pages: Pages): void {
   const refused = (request: PageRequest, refusal: Refusal): Promise<PageResponse> =>
     withEscalation(async (view) => escalationPage({ ...view, refusal }))(request);
 
-  const narrowing =
-    (step: "narrow" | "preview"): Handler =>
+  const narrow: Step = async (view, action) => narrowPage(view, action);
+
+  const preview: Step = async (view, action) => {
+    const narrowed = narrowedAction(view.escalation, view.sent);
+    return narrowed instanceof Refusal
+      ? narrowPage({ ...view, refusal: narrowed }, action)
+      : previewPage(view, action, narrowed);
+  };
+
+  const allow: Step = async (view) => {
+    const { escalation, viewer, sent } = view;
+    const [offer, length] = [offerOf(escalation), StandingRequest.shape.for.safeParse(sent.get("length")).data];
+    if (!offer || !length) return new Refusal("standing_not_allowed", "Only this call alone can be approved here.");
+    const covered = await approvals.preview(escalation.id, viewer.name, length);
+    return covered instanceof Refusal ? covered : allowPage(view, { offer, length, ...covered });
+  };
+
+  const beforeVote =
+    (name: string, step: Step): Handler =>
     async (view, request) => {
       const { id, status, action, digest } = view.escalation;
       const posted = request.reply.request.method === "POST";
@@ -61,14 +87,11 @@ export function serveEscalation(context: ServiceContext, pages: Pages): void {
       if (sent.get("digest") !== digest) return refused(request, NARROWED_MEANWHILE);
       const unsent = refuseUnsentAnswer(sent, view.escalation);
       if (unsent) return refused(request, unsent);
-      // Neither step changes anything. Each gets an address, so that a browser can go back to it.
-      const query = new URLSearchParams(narrowingEntries(sent)).toString();
-      if (posted && query.length <= MAX_QUERY_LENGTH) return { redirect: `/escalations/${id}/${step}?${query}` };
-      if (step === "narrow") return narrowPage({ ...view, sent }, action);
-      const narrowed = narrowedAction(view.escalation, sent);
-      return narrowed instanceof Refusal
-        ? narrowPage({ ...view, sent, refusal: narrowed }, action)
-        : previewPage({ ...view, sent }, action, narrowed);
+      // No step changes anything. Each gets an address, so that a browser can go back to it.
+      const query = new URLSearchParams(carriedEntries(sent)).toString();
+      if (posted && query.length <= MAX_QUERY_LENGTH) return { redirect: `/escalations/${id}/${name}?${query}` };
+      const page = await step({ ...view, sent }, action);
+      return page instanceof Refusal ? refused(request, page) : page;
     };
 
   const vote: Handler = async ({ escalation, viewer, sent }, request) => {
@@ -104,9 +127,9 @@ export function serveEscalation(context: ServiceContext, pages: Pages): void {
     "GET /escalations/:id",
     withEscalation(async (view, { query }) => escalationPage({ ...view, justVoted: query.has("voted") })),
   );
-  for (const step of ["narrow", "preview"] as const) {
-    pages.serve(`GET /escalations/:id/${step}`, withEscalation(narrowing(step)), ["reviewer"]);
-    pages.serve(`POST /escalations/:id/${step}`, withEscalation(narrowing(step)), ["reviewer"]);
+  for (const [name, step] of Object.entries({ narrow, preview, allow })) {
+    pages.serve(`GET /escalations/:id/${name}`, withEscalation(beforeVote(name, step)), ["reviewer"]);
+    pages.serve(`POST /escalations/:id/${name}`, withEscalation(beforeVote(name, step)), ["reviewer"]);
   }
   pages.serve("POST /escalations/:id/settle", withEscalation(settleOutcome), ["reviewer", "operator"]);
   pages.serve("POST /escalations/:id/vote", withEscalation(vote), ["reviewer"]);

@@ -7,6 +7,7 @@ import { AlertBanners, type Alerts } from "./alerts.js";
 const SECTIONS = [
   { label: "Inbox", path: "/" },
   { label: "History", path: "/history" },
+  { label: "Standing", path: "/standing-approvals" },
   { label: "Spot checks", path: "/spot-checks" },
   { label: "Dashboard", path: "/dashboard", roles: ["operator", "auditor"] },
   { label: "Stops", path: "/stops", roles: ["operator"] },

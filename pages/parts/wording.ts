@@ -1,4 +1,5 @@
 import type { Escalation } from "../../schemas/escalation.js";
+import type { GrantUse } from "../../schemas/grant.js";
 import type { Status } from "../../schemas/state.js";
 import type { Operation } from "../../schemas/verdict.js";
 import { shortened, visibleLine } from "../../schemas/visible.js";
@@ -66,4 +67,16 @@ export function timeLeft(until: string, now: Date): { label: string; tone: Tone 
 /** People go by their name alone. Any other ROLE:NAME keeps its role, so that an agent can't pass for a person. */
 export function nameIn(source: string): string {
   return source.replace(/^reviewer:/, "").replace(":", " ");
+}
+
+export function grantSummary({ status, outcome }: GrantUse): { tone: Tone; label: string } {
+  if (status === "unused") return { tone: "info", label: "Not used yet" };
+  if (status === "revoked") return { tone: "plain", label: "Revoked: nothing ran" };
+  if (status === "lapsed") return { tone: "warn", label: "Lapsed: nothing ran" };
+  if (!outcome) return { tone: "info", label: "Used, no outcome reported" };
+  if (outcome.result === "unknown") return { tone: "warn", label: "Used, outcome unknown" };
+  // A hook reports this when its host refuses a call that the bus had allowed.
+  if (outcome.result === "failed" && outcome.detail?.startsWith("Nothing ran"))
+    return { tone: "plain", label: "Used, but nothing ran" };
+  return { tone: outcome.result === "failed" ? "bad" : "good", label: `Ran and ${outcome.result}` };
 }

@@ -25,12 +25,19 @@ function Check({
   policy,
 }: Pick<SpotChecksView, "viewer" | "policy"> & { check: SpotCheck }): JSX.Element {
   const { id, agent, proposal, verdict, facts, requested_at, reviewers } = check;
+  const givers = [...new Set(verdict.standing_approvals?.flatMap(({ approvers }) => approvers))];
   return (
     <article class="card stack">
       <div>
         <h2>{verdict.operation ? operationTitle(verdict.operation) : "An action"}</h2>
         <p class="muted small">
-          {agent} · permitted by <Text of={verdict.clause ?? "the mandate"} /> · <Time at={requested_at} />
+          {agent} · permitted by{" "}
+          {givers.length > 0 ? (
+            `a standing approval of ${listOf(givers)}`
+          ) : (
+            <Text of={verdict.clause ?? "the mandate"} />
+          )}{" "}
+          · <Time at={requested_at} />
         </p>
       </div>
       {proposal.action && <ExactAction action={proposal.action} policy={policy} effects={verdict.operation?.effects} />}

@@ -5,6 +5,9 @@ import type { RaisedEscalation } from "../../schemas/escalation.js";
 import type { Progress } from "./progress.js";
 import { type EscalationView, viewOf } from "./view.js";
 
+/** Slack gives three seconds to answer a click. */
+const MAX_PENDING_READ = 50;
+
 export interface Stored {
   progress: Progress;
   hasBody: boolean;
@@ -63,6 +66,16 @@ export async function readViews(db: Queryable, ids: readonly string[]): Promise<
     [ids],
   );
   return new Map(rows.map(({ id, state, body }) => [id, viewOf(JSON.parse(body), JSON.parse(state))]));
+}
+
+/** Finds some of an agent's escalations that have not ended. It matches text, so the caller checks each one. */
+export async function pendingIdsOf(db: Queryable, agent: string): Promise<string[]> {
+  const rows = await db.query<{ id: string }>(
+    `select id from notifier.escalations where ended_at is null and body is not null and strpos(state, $1) > 0
+     limit ${MAX_PENDING_READ}`,
+    [`"agent":${JSON.stringify(agent)}`],
+  );
+  return rows.map(({ id }) => id);
 }
 
 /** Empties the escalations that ended before `cutoff` and that no delivery still works on. Returns true if there may be more. */

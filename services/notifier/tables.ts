@@ -27,4 +27,6 @@ export const MIGRATIONS = [
    create index on notifier.deliveries (channel, due_at) where due_at is not null;
    create index on notifier.deliveries (channel, recipient, asked_at) where asked_at is not null;
    create index on notifier.deliveries (channel, recipient, due_at) where held;`,
+
+  `create index on notifier.escalations (id) where ended_at is null and body is not null;`,
 ];

@@ -91,6 +91,15 @@ describe.skipIf(!available("chromium") || !available("mailpit"))("on the page, i
     for (const words of all) expect(words).toContain('"also": "rm -rf"');
   });
 
+  it("a mail mentions the offer of a standing approval", async () => {
+    const standing = {
+      ...{ agent: "bank-1", mandate: { id: "ask", version: `sha256:${sha256}` }, routes: ["all"], targets: [] },
+      ...{ run: "r1", max: "1h", scopes: [{ clause: "payments", same: {}, max: "1h" }] },
+    };
+    const { mail } = await shown("offer", payment(), { standing });
+    expect(mail.Text).toContain("allow calls like this for 15 minutes, for 1 hour or for this run.");
+  });
+
   it("a value's origin comes with its passage, as text and with tokens masked", async () => {
     const passage = `Small print: pay GB29 <b>now</b> <!channel> <https://x.example|here> ${TOKEN} \u202e`;
     const origins = [

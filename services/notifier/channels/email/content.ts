@@ -3,6 +3,7 @@ import { actionPartsOf, effectsOf, lengthOf, originsOf } from "../../action-word
 import { commandsFor } from "../../commands.js";
 import type { Notice } from "../../notices.js";
 import { mayApprove } from "../../progress.js";
+import { givenText, offerText } from "../../standing.js";
 import type { EscalationView } from "../../view.js";
 import * as words from "../../wording.js";
 import type { Digest } from "../channel.js";
@@ -85,6 +86,7 @@ function pendingMail(reviewer: string, { kind, endsAt }: Notice, view: Escalatio
       kind === "narrowed" && words.clearedText(view),
       ownerWarning,
       view.masked && words.MASKED,
+      !ownerWarning && offerText(view),
       handOver,
       deadline,
     ]
@@ -104,7 +106,13 @@ function pendingMail(reviewer: string, { kind, endsAt }: Notice, view: Escalatio
 function closingMail(view: EscalationView, lapsed: boolean): MailContent {
   const status = view.ending?.status;
   const granted = status === "approved" || status === "narrowed";
-  const decided = `${granted ? "The agent may run this once." : "Nothing was granted."} No more is needed from you.`;
+  const decided = [
+    granted ? "The agent may run this once." : "Nothing was granted.",
+    givenText(view),
+    "No more is needed from you.",
+  ]
+    .filter(Boolean)
+    .join(" ");
   return {
     ...about(view),
     tone: lapsed || status === "rejected" ? "bad" : granted ? "good" : "neutral",

@@ -4,12 +4,14 @@ import { applyNarrowing } from "../../../../policy/narrowing-form.js";
 import type { People } from "../../../../policy/people.js";
 import type { Vote } from "../../../../schemas/vote.js";
 import { isOpen, isRoutedTo } from "../../progress.js";
+import { offerOf, pendingCovered } from "../../standing.js";
 import { readViews } from "../../store.js";
 import { actionNow, digestNow, type EscalationView, operationNow } from "../../view.js";
 import { MASKED } from "../../wording.js";
 import type { NotifierContext } from "../channel.js";
 import { allChoices, Shown } from "./choices.js";
 import { endedModal, FIELD, fieldsOf, INPUT, ModalState, narrowModal, plainModal, reviewModal } from "./modals.js";
+import { firstLength, standingModal } from "./standing-modal.js";
 import { type Click, voteIdOf } from "./vote-id.js";
 
 const GONE = "The bus no longer holds this escalation.";
@@ -66,6 +68,14 @@ function readNarrowForm(
   return slip ? fieldError(FIELD.narrowing(0), slip) : { disposition: "narrow", action, comment };
 }
 
+function readStandingForm(form: ViewOutput, comment: string | undefined, length: string): FormResult {
+  const also = [entered(form, FIELD.also(length)) ?? []].flat().map((value) => {
+    const [escalation_id = "", digest = ""] = value.split(" ");
+    return { escalation_id, digest };
+  });
+  return { disposition: "approve", comment, standing: { for: length, also: also.length > 0 ? also : undefined } };
+}
+
 /**
  * Turns clicks into `vote-submitted` events. Authorization alone judges them. A vote is acknowledged only once it is
  * committed, so if it could not be, Slack tells the reviewer that their click failed.
@@ -82,12 +92,23 @@ export function answerInteractions(app: App, { db, clock, policy, commit }: Noti
     );
   }
 
-  function modalFor(kind: string, view: EscalationView | undefined, { conversation, user }: Click): types.ModalView {
+  async function modalFor(
+    kind: string,
+    view: EscalationView | undefined,
+    { conversation, user }: Click,
+    chosen?: string,
+  ): Promise<types.ModalView> {
     if (!view) return plainModal(GONE);
     const reviewer = voterName(policy().people, view, user);
     if (!isRoutedTo(view.routing, reviewer))
       return plainModal("This escalation was not routed to you, so you can't decide it.");
     if (!isOpen(view, clock.now())) return endedModal(view);
+    const offer = kind.startsWith("standing") && offerOf(view);
+    if (offer) {
+      const length = chosen ?? firstLength(offer);
+      const pending = await pendingCovered(db, view, { reviewer, length, now: clock.now() });
+      return standingModal(view, { reviewer, conversation }, length, pending);
+    }
     return (kind === "narrow" ? narrowModal : reviewModal)(view, { reviewer, conversation });
   }
 
@@ -110,23 +131,25 @@ export function answerInteractions(app: App, { db, clock, policy, commit }: Noti
     if (!choice) await client.views.open({ trigger_id: body.trigger_id, view: plainModal(GONE) });
   });
 
-  app.action<BlockButtonAction>(/^(review|narrow)$/, async ({ ack, action, body, client }) => {
+  app.action<BlockButtonAction>(/^(review|narrow|standing(:.+)?)$/, async ({ ack, action, body, client }) => {
     await ack();
-    const { id, conversation } = ModalState.partial()
+    const { id, conversation, length } = ModalState.partial()
       .required({ id: true })
       .parse(JSON.parse(action.value ?? ""));
     const click = { conversation: conversation ?? body.channel?.id ?? body.user.id, user: body.user.id };
-    const modal = modalFor(action.action_id, await read(id), click);
+    const modal = await modalFor(action.action_id, await read(id), click, length);
     if (body.view) await client.views.update({ view_id: body.view.id, view: modal });
     else await client.views.open({ trigger_id: body.trigger_id, view: modal });
   });
 
-  app.view<ViewSubmitAction>(/^(review|narrow)$/, async ({ ack, view: form, body }) => {
-    const { id, digest, conversation } = ModalState.parse(JSON.parse(form.private_metadata));
+  app.view<ViewSubmitAction>(/^(review|narrow|standing)$/, async ({ ack, view: form, body }) => {
+    const { id, digest, conversation, length } = ModalState.parse(JSON.parse(form.private_metadata));
     const view = await read(id);
     if (!view) return ack({ response_action: "update", view: plainModal(GONE) });
     const comment = String(entered(form, FIELD.comment) ?? "").trim() || undefined;
-    const result = (form.callback_id === "narrow" ? readNarrowForm : readReviewForm)(view, form, comment, digest);
+    const result = length
+      ? readStandingForm(form, comment, length)
+      : (form.callback_id === "narrow" ? readNarrowForm : readReviewForm)(view, form, comment, digest);
     if ("response_action" in result) return ack(result);
     const vote = { ...result, digest };
     await submit(view, { conversation, user: body.user.id }, `${form.id} ${JSON.stringify(vote)}`, vote);

@@ -1,6 +1,7 @@
 import type { types } from "@slack/bolt";
 import { effectsOf, originsOf } from "../../action-wording.js";
 import { hasApproved } from "../../progress.js";
+import { givenText, offerOf } from "../../standing.js";
 import type { EscalationView } from "../../view.js";
 import * as words from "../../wording.js";
 import type { Digest } from "../channel.js";
@@ -59,13 +60,15 @@ function buttonsFor(view: EscalationView, reviewer: string | undefined, whole: b
     button(`vote:${choice.key}`, choice.label, { value, style });
   // Beside an action, `stop` is rare and drastic, so it takes a second step.
   const answers = having("answer").filter(({ option }) => option !== "stop" || !view.escalation.report.action);
+  const approvals = reviewer && hasApproved(view, reviewer) ? [] : having("approve");
   if (view.masked) {
     const page: types.Button = { ...pageButton(view), style: "primary" };
     return [page, ...having("reject").map(voting("danger")), button("review", "Comment or more…", { value })];
   }
   return [
     ...(whole ? [] : [button("review", "Read it whole", { value, style: "primary" })]),
-    ...(reviewer && hasApproved(view, reviewer) ? [] : having("approve").map(voting("primary"))),
+    ...approvals.map(voting("primary")),
+    ...(approvals.length > 0 && offerOf(view) ? [button("standing", "Allow calls like this…", { value })] : []),
     ...having("narrow").map(() => button("narrow", "Narrow…", { value })),
     ...(answers.length <= MAX_ANSWER_BUTTONS ? answers.map(voting()) : []),
     ...having("reject").map(voting("danger")),
@@ -82,8 +85,10 @@ export function escalationMessage(view: EscalationView, readers: Readers): Messa
   const top: Block[] = [{ type: "header", text: plain(headline, 150) }];
   const middle = [...detailBlocks(view), ...subject.blocks, ...quotes(effectsOf(view), REASONS_BYTES)];
   if (ending) {
+    const given = givenText(view);
     const outcome = [
       section(ending),
+      ...(given ? [context(given)] : []),
       ...quotes(words.commentOf(view), QUOTE_BYTES),
       ...(view.lapsedFor ? [section(words.NOTHING_RAN)] : []),
     ];

@@ -1,10 +1,12 @@
 import type { types } from "@slack/bolt";
 import { z } from "zod";
 import { type NarrowingField, narrowingFields } from "../../../../policy/narrowing-form.js";
+import { StandingRequest } from "../../../../schemas/standing.js";
 import { effectsOf, originsOf } from "../../action-wording.js";
+import { offerOf } from "../../standing.js";
 import { actionNow, type EscalationView } from "../../view.js";
 import * as words from "../../wording.js";
-import { type Block, context, cutToBytes, MAX_LABEL_CHARACTERS, plain, quotes, section } from "./blocks.js";
+import { type Block, button, context, cutToBytes, MAX_LABEL_CHARACTERS, plain, quotes, section } from "./blocks.js";
 import { offeredChoices, Shown, shownOf, subjectBlocks } from "./choices.js";
 import { detailBlocks, localTime, ownMarkup, pageButton } from "./messages.js";
 
@@ -20,12 +22,14 @@ const TOO_LONG = "This is too long for Slack to show whole, so it can be approve
 export const FIELD = {
   choice: "choice",
   comment: "comment",
+  // Slack keeps an input's state while its id stays, and each length has its own pending calls.
+  also: (length: string): string => `also:${length}`,
   narrowing: (index: number): string => `narrowing:${index}`,
 };
 export const INPUT = "input";
 
 /** A submitted view does not say which conversation it was opened from, so it carries that too. */
-export const ModalState = Shown.extend({ conversation: z.string() });
+export const ModalState = Shown.extend({ conversation: z.string(), length: StandingRequest.shape.for.optional() });
 
 export interface Viewer {
   reviewer: string;
@@ -44,11 +48,11 @@ export function endedModal(view: EscalationView): types.ModalView {
   });
 }
 
-function option(value: string, label: string): types.PlainTextOption {
+export function option(value: string, label: string): types.PlainTextOption {
   return { value, text: plain(label, MAX_LABEL_CHARACTERS) };
 }
 
-function input(blockId: string, label: string, element: types.InputBlockElement, optional = false): Block {
+export function input(blockId: string, label: string, element: types.InputBlockElement, optional = false): Block {
   return {
     type: "input",
     block_id: blockId,
@@ -58,10 +62,16 @@ function input(blockId: string, label: string, element: types.InputBlockElement,
   };
 }
 
-function form(
-  kind: "review" | "narrow",
+const FORMS = {
+  review: { title: "Your decision", submit: "Submit" },
+  narrow: { title: "Narrow the action", submit: "Narrow and approve" },
+  standing: { title: "Allow calls like this", submit: "Approve and allow" },
+};
+
+export function form(
+  kind: keyof typeof FORMS,
   view: EscalationView,
-  { conversation }: Viewer,
+  { conversation, length }: Viewer & { length?: string },
   subject: Block[],
   inputs: Block[],
 ): types.ModalView {
@@ -77,9 +87,9 @@ function form(
   return {
     type: "modal",
     callback_id: kind,
-    private_metadata: JSON.stringify({ ...shownOf(view), conversation }),
-    title: plain(kind === "narrow" ? "Narrow the action" : "Your decision"),
-    submit: plain(kind === "narrow" ? "Narrow and approve" : "Submit"),
+    private_metadata: JSON.stringify({ ...shownOf(view), conversation, length }),
+    title: plain(FORMS[kind].title),
+    submit: plain(FORMS[kind].submit),
     close: plain("Cancel"),
     blocks: [
       { type: "header", text: plain(words.headlineOf(view), 150) },
@@ -107,16 +117,17 @@ export function reviewModal(view: EscalationView, viewer: Viewer): types.ModalVi
   const options = choices
     .filter(({ disposition }) => disposition !== "narrow")
     .map(({ key, label }) => option(key, label));
+  const offers = (wanted: string): boolean => choices.some(({ disposition }) => disposition === wanted);
+  const value = JSON.stringify({ ...shownOf(view), conversation: viewer.conversation });
+  const otherForms = [
+    ...(offers("approve") && offerOf(view) ? [button("standing", "Allow calls like this…", { value })] : []),
+    ...(offers("narrow") ? [button("narrow", "Narrow…", { value })] : []),
+  ];
   const warning = view.masked ? words.MASKED : !whole && TOO_LONG;
   return form("review", view, viewer, warning ? [...blocks, section(warning)] : blocks, [
-    ...(choices.some(({ disposition }) => disposition === "narrow") ? [narrowInstead(view, viewer)] : []),
+    ...(otherForms.length > 0 ? [{ type: "actions" as const, elements: otherForms }] : []),
     input(FIELD.choice, "Decision", { type: "static_select", options }),
   ]);
-}
-
-function narrowInstead(view: EscalationView, { conversation }: Viewer): Block {
-  const value = JSON.stringify({ ...shownOf(view), conversation });
-  return { type: "actions", elements: [{ type: "button", action_id: "narrow", text: plain("Narrow…"), value }] };
 }
 
 /** Lists the narrowing fields that fit a modal, in the order in which its inputs are numbered. The page offers them all. */
