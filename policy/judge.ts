@@ -63,6 +63,6 @@ function confidenceReasons(confidence: number | undefined, clause: Clause | unde
   const minimum = clause?.min_confidence;
   if (minimum === undefined || (confidence !== undefined && confidence >= minimum)) return [];
   const stated = confidence === undefined ? "none" : "less";
-  const message = `Clause "${clause?.id}" needs a confidence of at minimum ${minimum}, and the agent states ${stated}.`;
+  const message = `Clause "${clause?.id}" needs a confidence of at least ${minimum}, and the agent states ${stated}.`;
   return [triggered("confidence_failure", message)];
 }
