@@ -6,7 +6,7 @@ export interface RunContext {
   /** These are in the order in which the gate learned of them. */
   steps: (SuppliedCall | ToolResult)[];
   secrets: SecretDigest[];
-  /** A call did not fit, so no later result can be told from an echo of it, and none is taken. */
+  /** A call could not be kept whole, so no later result can be told from an echo of it, and none is taken. */
   closed?: true;
 }
 

@@ -7,7 +7,7 @@ import { maskTokens } from "../tokens.js";
 import type { RunContext } from "./context.js";
 import { type NewCall, newCall, secretsOf } from "./keeping.js";
 import { Origins } from "./origins.js";
-import { withoutKnownSecrets } from "./secrets.js";
+import { MASK, withoutKnownSecrets } from "./secrets.js";
 import { usesOrigins } from "./use.js";
 
 const MAX_SHOWN = 20;
@@ -54,7 +54,7 @@ function shown(found: ValueOrigin[], secrets: readonly string[]): ValueOrigin[] 
       const mayBeSecret = secrets.length > 0 && field === "value";
       return {
         field,
-        value: mayBeSecret ? "[secret]" : shortened(maskTokens(value), MAX_SHOWN_CHARACTERS).toWellFormed(),
+        value: mayBeSecret ? MASK : shortened(maskTokens(value), MAX_SHOWN_CHARACTERS).toWellFormed(),
         origin,
         ...(call && { call: masked(call) }),
         // A passage is cut before it is masked, so it might end in half a secret.

@@ -28,6 +28,10 @@ const RUN_FULL = new Refusal(
   "too_large",
   `A run keeps ${MAX_STEPS} calls and results, or ${MAX_STEP_CHARACTERS} characters of them, and this one doesn't fit. Its values stay unknown. Send less, or start a new run.`,
 );
+const RUN_CLOSED = new Refusal(
+  "too_large",
+  "An earlier call of this run could not be kept whole, for its size or its secrets, so the run takes no more results. Their values stay unknown. Start a new run.",
+);
 export const NO_SUCH_CALL = new Refusal(
   "not_found",
   "This run has no such proposal, or its context has expired. Report a result under the agent and the run that proposed the call.",
@@ -86,7 +90,9 @@ function masked(context: RunContext, secrets: readonly string[]): RunContext {
       ? { ...step, call: mask(step.call), supplied: mask(step.supplied) }
       : { ...step, call: mask(step.call), trusted: mask(step.trusted), text: mask(step.text) },
   );
-  return { ...context, requests: context.requests.map(mask), steps };
+  // Masking what the agent supplied would hide it from the test for laundering.
+  const hidesSupplied = context.steps.some((step) => "supplied" in step && mask(step.supplied) !== step.supplied);
+  return { ...context, requests: context.requests.map(mask), steps, ...(hidesSupplied && { closed: true }) };
 }
 
 export function withRequest(context: RunContext, words: string): RunContext | Refusal {
@@ -104,7 +110,7 @@ export function withResult(
   { id, action }: Pick<Proposal, "id" | "action">,
   given: unknown,
 ): RunContext | Refusal {
-  if (context.closed) return RUN_FULL;
+  if (context.closed) return RUN_CLOSED;
   const call = context.steps.find(({ proposal }) => proposal === id)?.call;
   if (call === undefined || !action) return NO_SUCH_CALL;
   const result = maskTokens(given);

@@ -1,3 +1,4 @@
+import { isIPv4 } from "node:net";
 import { parse } from "tldts";
 
 /** These are on no public list, and yet a browser can open them. */
@@ -10,8 +11,8 @@ const CLOSING = ".,;:!?)]'’”*_";
 
 export function isHost(name: string): boolean {
   if (!/[.。]/.test(name)) return false;
-  const { isIcann, isIp } = parse(name.replaceAll("。", "."), { validateHostname: false });
-  return Boolean(isIcann || isIp) || /^www\./i.test(name) || PRIVATE_ENDINGS.test(name);
+  const { isIcann } = parse(name.replaceAll("。", "."), { validateHostname: false });
+  return isIcann === true || isIPv4(name) || /^www\./i.test(name) || PRIVATE_ENDINGS.test(name);
 }
 
 /**

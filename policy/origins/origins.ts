@@ -7,6 +7,7 @@ import type { ParsedAction } from "../operation.js";
 import type { RunContext } from "./context.js";
 import { withOriginLookup } from "./functions.js";
 import { OriginSearch, UNKNOWN } from "./search.js";
+import { MASK } from "./secrets.js";
 import { textsOf } from "./texts.js";
 
 /** Further values are unknown. This also bounds what a grant carries. */
@@ -34,7 +35,9 @@ export class Origins {
   constructor({ context, answers }: { context?: RunContext; answers?: OriginAnswers } = {}) {
     this.answers = { ...answers };
     this.#search = context && new OriginSearch(context);
-    if (context?.requests.length) this.#request = context.requests.join("\n");
+    const request = context?.requests.join("\n");
+    // The agent could strike any word from the request by giving it as a secret, so a masked request is as good as none.
+    if (request && !request.includes(MASK)) this.#request = request;
   }
 
   of(value: string, field: ValueOrigin["field"]): Origin {

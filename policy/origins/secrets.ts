@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 
-const MASK = "[secret]";
+export const MASK = "[secret]";
 
 /** This recognizes a secret argument in a later result, though the secret itself is never stored. */
 export interface SecretDigest {
