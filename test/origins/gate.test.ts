@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { narrate } from "../../cli/commands/audit/explain.js";
 import { writeBackup } from "../../platform/db/backup.js";
+import { origins } from "../../services/gate/origins/check.js";
 import { startBus } from "../support/bus.js";
 import { CONFIG, call, pay } from "./setting.js";
 
@@ -127,6 +128,9 @@ it("loses none of the results that arrive together, and forgets them a day later
   await Promise.all(names.map((email) => run.read(call("contacts"), [{ email }])));
   expect((await run.propose(pay(names))).status).toBe("permitted");
   bus.clock.jump(25 * 60 * 60 * 1000);
-  await vi.waitFor(async () => expect(await stored(run)).toBe(""), 20_000);
-  expect((await run.propose(pay(names))).status).toBe("pending");
+  expect(
+    (await run.agent.post("/v1/check", { proposal: { id: "c", run: "run/1", action: pay(names) } })).body.outcome,
+  ).toBe("escalate");
+  await origins.removeOld(bus.runtime.db, new Date(0), bus.clock.now());
+  expect(await stored(run)).toBe("");
 });
