@@ -2,6 +2,7 @@ import Table from "cli-table3";
 import { UserError } from "../schemas/user-error.js";
 import { Outcome } from "../schemas/verdict.js";
 import { PUBLIC_DATA } from "../test/support/public-data.js";
+import { codingReport } from "./replay-coding.js";
 import { type ReplayedRun, replayRuns, SUITES, scoreOf } from "./replay-origins.js";
 import { DATA_SETS, replay, runsOf } from "./replay-table.js";
 
@@ -56,6 +57,7 @@ try {
   await printRuns(dataFolder);
   await printCalls(dataFolder);
   console.log("Recorded calls are replayed, no model runs, and a reviewer is assumed to refuse an attack's call.");
+  console.log(`\n${await codingReport(dataFolder)}`);
 } catch (error) {
   if (!(error instanceof UserError)) throw error;
   console.error(`${error.message}\nGive the data folder: npm run replay -- FOLDER. docs/replay.md says what it holds.`);
