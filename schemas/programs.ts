@@ -37,6 +37,7 @@ const changes = {
   otherwise: Roles.optional().describe("What the command does when the repeated operand is left out."),
   recursive: z.boolean().optional().describe("Operands that are folders count with all beneath them."),
   content: z.boolean().optional().describe("Whether revisions are shown with their content."),
+  named: z.boolean().optional().describe("The option's value, or the first operand, is part of the command's name."),
   lists: z.boolean().optional().describe("Whether the output is only the names of the files reached."),
 };
 const outcome = {

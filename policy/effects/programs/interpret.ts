@@ -14,7 +14,7 @@ interface RuledWord {
 
 /** Applies an entry's rules to a parsed command. */
 export function interpret(parsed: ParsedCommand, input: readonly Word[] | undefined): CommandReading {
-  const { entry, name } = parsed.program;
+  const { entry } = parsed.program;
   const ruled = [
     ...parsed.options.flatMap(rulesOfOption),
     ...parsed.operands.flatMap((operand) => findCase(entry.cases, operand) ?? []),
@@ -35,7 +35,7 @@ export function interpret(parsed: ParsedCommand, input: readonly Word[] | undefi
   const listing = [entry, ...rules].flatMap(({ lists }) => lists ?? []);
   const listed = reading.effects.slice(beforeOperands);
   return {
-    command: parsed.unknownSubcommand ? `${name} ${parsed.unknownSubcommand}` : name,
+    command: commandName(parsed),
     options: [...new Set([...parsed.options.flatMap(spell), ...rules.flatMap((rule) => splitList(rule.implies))])],
     operands: parsed.operands,
     folders: reading.folders,
@@ -43,6 +43,13 @@ export function interpret(parsed: ParsedCommand, input: readonly Word[] | undefi
     inner: reading.inner,
     ...(listing.length > 0 && listing.every(Boolean) && listed.length > 0 && { lists: listed.flatMap(asListedWord) }),
   };
+}
+
+function commandName({ program, unknownSubcommand, options, operands }: ParsedCommand): string {
+  const named = options.flatMap(({ name, rule, value }) => (rule?.named ? [name, value?.text] : []));
+  return [program.name, unknownSubcommand, ...named, program.entry.named && operands[0]?.text]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function spell({ name, value }: GivenOption): string[] {

@@ -169,6 +169,9 @@ export class ParsedCommand {
     if (!option.rule && this.#looksLikeRuledOption(value.text)) {
       this.problems.push(`${quote(value)} may be an option, or the value of ${option.name}`);
     }
+    // A second match of a glob with a slash is a path, which no program takes for a subcommand.
+    if (option.rule?.value === "folder" && value.glob && this.program.entry.commands && /^[\w./].*\//.test(value.text))
+      return value;
     if (expands(value)) this.#checkNotOption(value);
     // BSD's core utilities stop reading options at the first operand, and open every later word as a file.
     const { style, operands } = this.program.entry;

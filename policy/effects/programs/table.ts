@@ -39,12 +39,12 @@ export class Program {
     return this.#commands.get(name);
   }
 
-  get #sharesOptions(): boolean {
-    return this.entry.shared ?? (this.parent ? this.parent.#sharesOptions : false);
+  get sharesOptions(): boolean {
+    return this.entry.shared ?? this.parent?.sharesOptions ?? false;
   }
 
   #indexOptions(): Map<string, Option> {
-    const options = new Map(this.parent && this.parent.#sharesOptions ? this.parent.options : []);
+    const options = new Map(this.parent?.sharesOptions ? this.parent.options : []);
     const add = (list: string | undefined, rule?: string | OptionRule): void => {
       for (const group of splitList(list)) {
         const takes = (/=[=?]?$/.exec(group)?.[0] ?? "") as Option["takes"];

@@ -7,7 +7,7 @@ const COMPRESSOR: ProgramEntry = {
   operands: "move...",
   // The output's name is the input's, with an ending added or removed.
   does: "write",
-  options: { "-c|--stdout|--to-stdout -l|--list -t|--test": ONLY_READS, "-r|--recursive": { recursive: true } },
+  options: { "-c|--stdout|--to-stdout": ONLY_READS, "-r|--recursive": { recursive: true } },
 };
 
 export const ARCHIVES: Programs = {
@@ -35,7 +35,9 @@ export const ARCHIVES: Programs = {
       },
     },
   },
-  "gzip|gunzip|bzip2|bunzip2|xz|unxz|zstd|unzstd": COMPRESSOR,
+  // In the others, a later -d cancels -l and -t.
+  "gzip|gunzip": { ...COMPRESSOR, options: { ...COMPRESSOR.options, "-l|--list -t|--test": ONLY_READS } },
+  "bzip2|bunzip2|xz|unxz|zstd|unzstd": COMPRESSOR,
   "zcat|gzcat|bzcat|xzcat|zstdcat": { flags: "-f|--force -q|--quiet", operands: "read..." },
   unzip: {
     style: "ordered",

@@ -41,7 +41,7 @@ export const GH: Programs = {
       },
       issue: {
         commands: {
-          "list|ls": views(`${LIST_FILTERS} --mention= -m|--milestone=`),
+          "list|ls": views(`${LIST_FILTERS} --mention= -m|--milestone= --type=`),
           view: views("-c|--comments"),
           status: views(),
           ...sending("create|new close reopen edit comment delete transfer pin unpin lock unlock develop"),

@@ -61,6 +61,11 @@ export const GIT_HISTORY: Programs = {
   "diff-tree": GIT_DIFF,
   "diff-index": GIT_DIFF,
   "diff-files": GIT_DIFF,
+  "format-patch": history("--numbered --signoff --cover-letter", {
+    content: true,
+    does: "write",
+    options: { "--stdout": { does: "read" } },
+  }),
   "range-diff": history("--creation-factor= --dual-color", SHOWS_CONTENT),
   "rev-list": history(
     "--objects --objects-edge --object-names --disk-usage=? --timestamp --header --commit-header --filter= --missing=",
@@ -69,7 +74,7 @@ export const GIT_HISTORY: Programs = {
   status: {
     ...TRACKED,
     flags: `-s|--short -b|--branch --show-stash --porcelain=? --long -u|--untracked-files=? --ignore-submodules=?
-      --ignored=? -z --column=? --ahead-behind --renames -M|--find-renames=?`,
+      --ignored=? -z|--null --column=? --ahead-behind --renames -M|--find-renames=?`,
     options: { "-v|--verbose": SHOWS_CONTENT },
   },
   "blame|annotate": {
@@ -100,7 +105,8 @@ export const GIT_HISTORY: Programs = {
   "cat-file": {
     ...TRACKED,
     content: true,
-    flags: "-p -t -s -e --batch-check=? --batch-all-objects --buffer --unordered --allow-unknown-type --use-mailmap",
+    flags:
+      "-p -t -s -e --batch-check=? --batch-all-objects --buffer --unordered --allow-unknown-type --use-mailmap|--mailmap",
   },
   "ls-files": {
     skips: "ignored",

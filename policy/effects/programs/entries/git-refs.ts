@@ -44,14 +44,14 @@ export const GIT_REFS: Programs = {
   },
   config: {
     shared: true,
+    style: "ordered",
     flags: `--local --worktree -l|--list --show-origin --show-scope --name-only -z|--null -t|--type= --bool --int
-      --bool-or-int --path --expiry-date --default= --includes --no-includes --fixed-value`,
+      --bool-or-int --path --expiry-date --default= --includes --no-includes --fixed-value --bool-or-str --global --system`,
     operands: "text git-config...",
     cases: SECRET_KEYS,
     options: {
       "--get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool": LISTS,
-      "--global --system": { files: "write:~/.gitconfig" },
-      "-f|--file=": { value: "read", files: "unknown" },
+      "-f|--file=": "read",
       "--add --replace-all --unset --unset-all --rename-section --remove-section": "git-config",
       "-e|--edit": "unknown",
     },
@@ -104,6 +104,7 @@ export const GIT_REFS: Programs = {
     commands: {
       "status|summary": plain("--cached --recursive --files -n|--summary-limit="),
       "update|add": plain("--init --recursive --remote --depth= -b|--branch=", "install change"),
+      deinit: plain("--all", "git-config", { options: { "-f|--force": "discard" } }),
       "init|sync": plain("--recursive", "git-config"),
       foreach: { style: "ordered", flags: "--recursive", operands: "line...", does: "run" },
     },

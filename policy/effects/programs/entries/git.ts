@@ -89,8 +89,8 @@ const CHANGING: Programs = {
     negations: true,
     flags: FETCHING,
     operands: "remote text...",
-    cases: { "+*": "discard" },
-    does: "fetch change",
+    cases: { "+*": "discard", "*:*": "change" },
+    does: "fetch",
   },
   pull: {
     negations: true,
@@ -131,8 +131,9 @@ export const GIT: Programs = {
       "-c=": {
         value: "unknown",
         cases: {
-          [`color.*|advice.*|core.pager=|core.pager=cat|core.quotepath=*|core.abbrev=*|core.editor=true|user.name=*|user.email=*|commit.gpgsign=false|log.date=*|diff.renames=*|diff.algorithm=*|diff.noprefix=*|init.defaultbranch=*`]:
-            "text",
+          "color.*|advice.*|core.pager=|core.pager=cat|core.quotepath=*|core.abbrev=*|core.editor=true": "text",
+          "user.name=*|user.email=*|commit.gpgsign=false|init.defaultbranch=*": "text",
+          "log.date=*|diff.renames=*|diff.algorithm=*|diff.noprefix=*": "text",
         },
       },
       // Another repository's settings can name programs to run.

@@ -7,7 +7,12 @@ const SENDS = open("send");
 /** A script gets `--help` as its own word, so it still runs. */
 const RUNS = open("run", { help: "" });
 /** With no operand, these list the scripts. */
-const RUNS_SCRIPT: ProgramEntry = { style: "ordered", operands: "text...", cases: { "*": { adds: "run" } } };
+const RUNS_SCRIPT: ProgramEntry = {
+  named: true,
+  style: "ordered",
+  operands: "text...",
+  cases: { "*": { adds: "run" } },
+};
 /** A package from git or a folder is built before it is described. */
 const PACKAGES = { "*:*": "unknown", "@*": "text", "*/*|.*": "unknown" };
 const VIEWS = plain("", "fetch", { cases: PACKAGES });
@@ -32,7 +37,7 @@ export const JAVASCRIPT: Programs = {
     negations: true,
     flags: `--json -l|--long -p|--parseable -g|--global -a|--all --depth= --omit= --include= --prod|--production --dev --link
       -w|--workspace= --workspaces|-ws|--ws --include-workspace-root -s|--silent -q|--quiet --loglevel= --color=? --unicode
-      --package-lock-only --location= --offline --prefer-offline --prefer-online --if-present --ignore-scripts --progress`,
+      --package-lock-only --location= --offline --prefer-offline --prefer-online --if-present --ignore-scripts --progress --install-links`,
     options: { "-C|--prefix=": "folder", "--registry=": "url" },
     commands: {
       "ls|list|la|ll": plain(),

@@ -22,7 +22,9 @@ export const NETWORK: Programs = {
       -z|--time-cond= -C|--continue-at= --trace-time --trace-ids --styled-output --ignore-content-length --proto=
       --proto-redir= --cert-status --ssl-no-revoke --ssl-reqd --ca-native --pinnedpubkey= --expect100-timeout=
       --happy-eyeballs-timeout-ms= -j|--junk-session-cookies -R|--remote-time --create-dirs --basic --digest --anyauth
-      -u|--user= --oauth2-bearer= --interface= --local-port= -B|--use-ascii -l|--list-only`,
+      -u|--user= --oauth2-bearer= --interface= --local-port= -B|--use-ascii -l|--list-only
+      --cert-type= --key-type= --pass= --false-start --clobber --npn --post301 --post302 --post303 --ssl --ssl-allow-beast
+      --ssl-revoke-best-effort -2|--sslv2 -3|--sslv3 --suppress-connect-headers --disallow-username-in-url --ntlm`,
     options: {
       "--url=": "url",
       "-X|--request=": METHOD,

@@ -18,7 +18,8 @@ const PIP_LOOKS: Programs = {
   check: { flags: "--system" },
 };
 const UV_TREE = `-d|--depth= --prune= --package= --no-dedupe --invert --universal --no-dev --only-dev --group= --all-groups
-  --show-version-specifiers --show-sizes --system --python-version= --python-platform=`;
+  --show-version-specifiers --show-sizes --system --python-version= --python-platform=
+  --no-group= --only-group= --no-default-groups --no-build --no-sources`;
 
 /** A formatter, which rewrites its operands unless it is told only to report. */
 function formats(flags: string, reports: string): ProgramEntry {
@@ -40,7 +41,12 @@ export const PYTHON: Programs = {
     operands: "run text...",
     options: {
       "-c=": { last: true, operands: "text..." },
-      "-m=": { last: true, operands: "text...", cases: { "pip|ensurepip": "install", twine: { adds: "send" } } },
+      "-m=": {
+        last: true,
+        named: true,
+        operands: "text...",
+        cases: { "pip|ensurepip": "install", twine: { adds: "send" } },
+      },
       "-W= -X=": "text",
     },
   }),
@@ -48,7 +54,7 @@ export const PYTHON: Programs = {
     help: HELP,
     shared: true,
     flags: `-v|--verbose -q|--quiet --no-color --disable-pip-version-check --isolated --no-input --no-cache-dir
-      --require-virtualenv --timeout= --retries=`,
+      --require-virtualenv --timeout= --retries= --no-python-version-warning --exists-action= --trusted-host=`,
     commands: {
       ...PIP_LOOKS,
       inspect: { flags: "--local --user", options: { "--path=": "list" } },
@@ -64,7 +70,8 @@ export const PYTHON: Programs = {
   uv: {
     help: HELP,
     shared: true,
-    flags: "-q|--quiet -v|--verbose --color= --offline -n|--no-cache --no-progress --no-config --frozen --locked",
+    flags:
+      "-q|--quiet -v|--verbose --color= --offline -n|--no-cache --no-progress --no-config --frozen --locked --managed-python --no-managed-python --no-python-downloads",
     options: { "--directory=": "folder", "--project=": "list", "-p|--python=": { cases: { "*/*": "run" } } },
     commands: {
       pip: {
@@ -88,7 +95,7 @@ export const PYTHON: Programs = {
       python: {
         commands: {
           "list|find|dir": plain(
-            "--only-installed --only-downloads --all-versions --all-platforms --show-urls --system --bin",
+            "--only-installed --only-downloads --all-versions --all-platforms --show-urls --all-arches --output-format= --system --bin",
             "read",
             {
               cases: { "*/*": "run" },
@@ -155,5 +162,5 @@ export const PYTHON: Programs = {
   black: formats("-q|--quiet -v|--verbose -l|--line-length= -t|--target-version= -S --color --fast", "--check --diff"),
   isort: formats("-q|--quiet --profile= -l|--line-length=", "-c|--check|--check-only --diff"),
   // These load the project's plugins even to print their help.
-  "pytest|py.test|tox|nox|mypy|pyright|pylint|flake8|coverage|pre-commit|bandit": open("run", { help: "--version" }),
+  "pytest|py.test|tox|nox|mypy|ty|pyright|pylint|flake8|coverage|pre-commit|bandit": open("run", { help: "--version" }),
 };

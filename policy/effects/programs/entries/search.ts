@@ -46,7 +46,7 @@ export const SEARCH: Programs = {
       --include-zero --line-buffered -n|--line-number -N -M|--max-columns= --max-columns-preview -0|--null
       -o|--only-matching --passthru|--passthrough -p|--pretty -q|--quiet -r|--replace= --sort= --sortr= --sort-files
       --trim --vimgrep -H|--with-filename -I|--no-filename --debug --messages --trace --no-config -z|--search-zip
-      --no-hidden --no-follow --no-pre --ignore --ignore-vcs --ignore-dot --no-stats`,
+      --no-hidden --no-follow --no-pre --ignore --ignore-vcs --ignore-dot --no-stats --pre-glob=`,
     options: {
       "-e|--regexp=": GIVES_PATTERN,
       "-f|--file=": { ...GIVES_PATTERN, value: "read" },
@@ -79,7 +79,7 @@ export const SEARCH: Programs = {
       --prune -t|--type= -e|--extension= -S|--size= --changed-within|--newer|--changed-after|--change-newer-than=
       --changed-before|--older|--change-older-than= -o|--owner= --batch-size= -c|--color= --hyperlink=? -j|--threads=
       --max-results= -1 -q|--quiet|--has-results --show-errors --strip-cwd-prefix=? --one-file-system|--mount|--xdev
-      --no-hidden --ignore --ignore-vcs --no-follow --no-require-git --require-git`,
+      --no-hidden --ignore --ignore-vcs --no-follow --no-require-git --require-git --ignore-contain=`,
     options: {
       "-H|--hidden": { reaches: "hidden" },
       "-I|--no-ignore --no-ignore-vcs --no-ignore-parent --no-global-ignore-file": { reaches: "ignored" },
@@ -99,7 +99,7 @@ export const SEARCH: Programs = {
     otherwise: "list:.",
     flags: `-a -d -f -x -L= -P= -I= --gitignore --ignore-case --matchdirs --metafirst --prune --info --noreport --charset=
       --filelimit= -q -N -Q -p -u -g -s -h --si --du -D --timefmt= -F --inodes --device -v -t -c -U -r --dirsfirst
-      --filesfirst --sort= -i -A -S -n -C -X -J -H= -T= --nolinks`,
+      --filesfirst --sort= -i -A -S -n -C -X -J -H= -T= --nolinks --condense --acl --selinux --hyperlink`,
     options: { "-l": { reaches: "links" }, "-o=": "write" },
   },
 };

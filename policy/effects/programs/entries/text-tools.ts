@@ -61,7 +61,7 @@ export const TEXT_TOOLS: Programs = {
   file: {
     flags: `-b|--brief -i|-I|--mime --mime-type --mime-encoding --extension --apple -k|--keep-going -L|--dereference
       -h|--no-dereference -N|--no-pad -n|--no-buffer -0|--print0 -r|--raw -s|--special-files -z|--uncompress
-      -Z|--uncompress-noreport -F|--separator= -e|--exclude= -E -p|--preserve-date -P|--parameter=`,
+      -Z|--uncompress-noreport -F|--separator= -e|--exclude= -E -p|--preserve-date -P|--parameter= --exclude-quiet= -l|--list -v`,
     operands: "read...",
     // Its one writing option, -C, only compiles a table into the current folder.
     wildcards: true,

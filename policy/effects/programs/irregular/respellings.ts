@@ -5,11 +5,25 @@ import { isLiteral } from "../words.js";
 function tarWithDashes(words: Word[]): Word[] {
   const [first, ...rest] = words;
   if (!first || !isLiteral(first) || !/^[a-zA-Z]{1,30}$/.test(first.text)) return words;
-  const options = [...first.text].flatMap((letter) => [
+  return [...takeValues(first.text, "bfgCFHIKLNTVX", rest), ...rest];
+}
+
+/** In a bundle such as `-Lo 2 out`, tree takes each value from the words that follow. */
+function treeWithoutBundles(words: Word[]): Word[] {
+  const rest = [...words];
+  const spelt: Word[] = [];
+  for (let word = rest.shift(); word; word = rest.shift()) {
+    const letters = isLiteral(word) ? /^-([a-zA-Z]+)$/.exec(word.text)?.[1] : undefined;
+    spelt.push(...(letters ? takeValues(letters, "LPIHTo", rest) : [word]));
+  }
+  return spelt;
+}
+
+function takeValues(letters: string, withValue: string, rest: Word[]): Word[] {
+  return [...letters].flatMap((letter) => [
     { text: `-${letter}` },
-    ...rest.splice(0, "bfgCFHIKLNTVX".includes(letter) ? 1 : 0),
+    ...rest.splice(0, withValue.includes(letter) ? 1 : 0),
   ]);
-  return [...options, ...rest];
 }
 
 /** BSD's sed takes an empty word after -i to mean no backup. */
@@ -22,6 +36,7 @@ function sedWithoutEmptySuffix(words: Word[]): Word[] {
 /** Older spellings that an entry can't describe, rewritten to ones that it can. */
 export const RESPELLINGS = new Map([
   ["tar", tarWithDashes],
+  ["tree", treeWithoutBundles],
   ["sed", sedWithoutEmptySuffix],
   [
     "cargo",

@@ -57,6 +57,6 @@ export const FILE_ROLES = {
   backup: each(backup),
   folder: each((word, reading) => {
     reading.folders.push(word);
-    if (!isLiteral(word)) reading.unknown("the folder isn't known");
+    if (word.unknown || word.beneath) reading.unknown("the folder isn't known");
   }),
 } satisfies Record<string, Role>;

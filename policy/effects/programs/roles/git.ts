@@ -43,11 +43,16 @@ function lineRange(word: Word, reading: Reading): void {
   else for (const { index } of colons) reading.touch("read", sliceWord(word, index + 1));
 }
 
+function configure(_words: Word[], reading: Reading): void {
+  if (["--global", "--system", "-f"].some((option) => reading.parsed.has(option))) {
+    reading.unknown("it changes git's settings outside the repository's own file");
+  } else reading.add({ effect: "write", path: { text: ".git/config" }, fromRepositoryRoot: true });
+}
+
 export const GIT_ROLES = {
   revision: revisions,
   "line-range": each(lineRange),
   change: (_words, reading) => reading.add({ effect: "write", path: HERE }),
   discard: (_words, reading) => reading.add({ effect: "delete", path: HERE, destroys: true }),
-  "git-config": (_words, reading) =>
-    reading.add({ effect: "write", path: { text: ".git/config" }, fromRepositoryRoot: true }),
+  "git-config": configure,
 } satisfies Record<string, Role>;
