@@ -16,6 +16,12 @@ export interface BusHookOptions {
   url?: string;
   /** By default ESCBUS_KEY. */
   key?: string;
+  /** A key of the role `host`, with which the gate is told the request and each result. By default ESCBUS_HOST_KEY. */
+  hostKey?: string;
+  /** Gives no decision on what the mandate permits, so that the SDK's own permission rules still apply to it. */
+  keepPrompts?: boolean;
+  /** Gives no decision, in place of a deny, when the bus does not answer. It is for a team that only watches. */
+  runWhenBusIsDown?: boolean;
   /** How long a call waits for a reviewer before the model is told to do other work. By default a minute. */
   waitMs?: number;
   /** How long a model with nothing left to do waits for one. By default 12 hours. */
@@ -35,7 +41,7 @@ export interface BusHook {
 /** The value for `options.hooks`. It gates every tool, including those that `allowedTools` hides from `canUseTool`. */
 export function busHooks(
   options: BusHookOptions = {},
-): Record<"PreToolUse" | "PostToolUse" | "PostToolUseFailure" | "Stop", BusHook[]> {
+): Record<"PreToolUse" | "PostToolUse" | "PostToolUseFailure" | "Stop" | "UserPromptSubmit", BusHook[]> {
   const { waitMs = DEFAULT_CALL_WAIT_SECONDS * 1000, stopWaitMs = DEFAULT_STOP_WAIT_SECONDS * 1000, ...rest } = options;
   const waiting = (ms: number): BusHook[] => {
     if (typeof ms !== "number" || !(ms >= 0 && ms <= MAX_HOOK_WAIT_SECONDS * 1000)) {
@@ -50,5 +56,6 @@ export function busHooks(
     PostToolUse: waiting(0),
     PostToolUseFailure: waiting(0),
     Stop: waiting(stopWaitMs),
+    UserPromptSubmit: waiting(0),
   };
 }

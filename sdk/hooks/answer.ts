@@ -19,6 +19,8 @@ async function answer(input: HookInput, context: HookContext): Promise<HookOutpu
     case "PostToolUse":
     case "PostToolUseFailure":
       return (await import("./after-call.js")).afterCall(input, input.hook_event_name, context);
+    case "UserPromptSubmit":
+      return (await import("./request.js")).onPrompt(input, context);
     case "Stop":
       return (await import("./decisions.js")).beforeStop(input, context);
     default:
@@ -28,7 +30,8 @@ async function answer(input: HookInput, context: HookContext): Promise<HookOutpu
 
 /** Answers one hook event. It never rejects, and resolves at most `GRACE_MS` after `waitUntil`. */
 export async function answerHook(input: HookInput, settings: HookSettings): Promise<HookOutput> {
-  const { url, key, waitUntil, details, interrupt } = settings;
+  const { url, key, waitUntil, interrupt } = settings;
+  const hostKey = (settings.hostKey ?? process.env.ESCBUS_HOST_KEY)?.trim();
   const leftMs = waitUntil + GRACE_MS - performance.now();
   const ending = new AbortController();
   const timer = setTimeout(() => ending.abort(new BusError("unreachable", "No answer came in time.")), leftMs);
@@ -42,10 +45,7 @@ export async function answerHook(input: HookInput, settings: HookSettings): Prom
     if (typeof run !== "string" || run === "") throw new Error("Its input has no session_id");
     const notes = new Notes(settings.notesFolder ?? defaultNotesFolder(), run);
     const signal = AbortSignal.any([ending.signal, ...(interrupt ? [interrupt] : [])]);
-    return await Promise.race([
-      answer(input, { client, notes, run, waitUntil, details, interrupt, signal }),
-      outOfTime,
-    ]);
+    return await Promise.race([answer(input, { ...settings, hostKey, client, notes, run, signal }), outOfTime]);
   } catch (error) {
     return failure(input?.hook_event_name, sentence(messageOf(error)));
   } finally {

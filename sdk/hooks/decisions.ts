@@ -3,7 +3,11 @@ import { BusError } from "../errors.js";
 import { explain } from "../refusal.js";
 import type { HookContext } from "./context.js";
 import type { Waiting } from "./notes.js";
-import { type HookInput, type HookOutput, hostText, notice } from "./protocol.js";
+import { type HookInput, type HookOutput, notice, resume } from "./protocol.js";
+import { settleUnreported } from "./unreported.js";
+
+/** These end by themselves and wake the session. A background shell, such as a server, may never do so. */
+const REPORTING_TASKS = ["subagent", "workflow"];
 
 /** A proposal has no note if the session made it some other way, or if the note was lost. */
 type AwaitedProposal = Pick<Waiting, "id" | "call"> & { withoutNote?: true };
@@ -77,19 +81,23 @@ async function awaitedProposals({ client, notes, run, signal }: HookContext): Pr
  */
 export async function beforeStop(input: HookInput, context: HookContext): Promise<HookOutput> {
   context.notes.dropOldSessions();
+  // While the hook waits, Claude Code can't pass on what a subagent reports. It stops again after the last of them.
+  const busy = input.background_tasks?.some(({ type = "subagent" }) => REPORTING_TASKS.includes(type));
+  if (!busy && (context.host ?? "claude-code") === "claude-code") await settleUnreported(input, context);
   let awaited = await awaitedProposals(context);
   const decisions: DecisionMessage[] = [];
   const decisionTexts = (): string[] => decisions.map(({ text }) => text);
   while (awaited.length > 0) {
-    await waitForAny(awaited, context);
+    if (!busy) await waitForAny(awaited, context);
     const { decided, open } = await takeDecisions(awaited, context);
     decisions.push(...decided);
     if (decisions.some(({ byPerson }) => byPerson || !input.stop_hook_active)) {
-      return { decision: "block", reason: hostText(decisionTexts().join("\n")) };
+      return resume(input, decisionTexts().join("\n"));
     }
     awaited = open;
-    if (performance.now() >= context.waitUntil) break;
+    if (busy || performance.now() >= context.waitUntil) break;
   }
   const lines = [...decisionTexts(), ...awaited.map(({ call }) => `Still undecided: ${call}`)];
-  return lines.length > 0 ? notice(`The session stops here.\n${lines.join("\n")}`) : {};
+  const opening = busy ? "Subagents are still at work." : "The session stops here.";
+  return lines.length > 0 ? notice(`${opening}\n${lines.join("\n")}`) : {};
 }

@@ -6,7 +6,11 @@ interface Kinds {
   /** By proposal id: an escalation whose result the model has not been told. */
   waiting: { id: string; digest: string; call: string };
   /** By tool use id: a call that was let through, and has no outcome yet. */
-  running: { grantId: string; reviewed: boolean };
+  running: { grantId: string; reviewed: boolean; proposal?: string; turn?: string };
+  /** By tool use id: how a prompt begins that the model wrote. */
+  prompt: { beginning: string };
+  /** The session has had its first prompt. */
+  begun: object;
 }
 export type Waiting = Kinds["waiting"];
 
@@ -17,7 +21,7 @@ export function defaultNotesFolder(): string {
 }
 
 /**
- * State that one hook process leaves for a later one. Each note is a file, since hooks run in parallel. No permission
+ * State that one hook process leaves for a later one. Each note is a file, since hooks run in parallel. No grant
  * depends on a note, so one that can't be read is ignored.
  */
 export class Notes {
@@ -49,10 +53,19 @@ export class Notes {
     });
   }
 
-  waiting(): Waiting[] {
+  ids(kind: keyof Kinds): string[] {
     return (ignoringErrors(() => readdirSync(this.#folder)) ?? [])
-      .filter((name) => name.startsWith("waiting-"))
-      .flatMap((name) => ignoringErrors(() => JSON.parse(readFileSync(join(this.#folder, name), "utf8"))) ?? []);
+      .filter((name) => name.startsWith(`${kind}-`))
+      .map((name) => decodeURIComponent(name.slice(kind.length + 1)));
+  }
+
+  all<Kind extends keyof Kinds>(kind: Kind): Kinds[Kind][] {
+    const read = (id: string): Kinds[Kind] => JSON.parse(readFileSync(this.#path(kind, id), "utf8"));
+    return this.ids(kind).flatMap((id) => ignoringErrors(() => [read(id)]) ?? []);
+  }
+
+  waiting(): Waiting[] {
+    return this.all("waiting");
   }
 
   dropOldSessions(): void {

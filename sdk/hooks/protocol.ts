@@ -11,6 +11,12 @@ export interface HookInput {
   tool_use_id?: string;
   is_interrupt?: boolean;
   stop_hook_active?: boolean;
+  tool_response?: unknown;
+  error?: unknown;
+  prompt?: string;
+  prompt_id?: string;
+  source?: string;
+  background_tasks?: { type?: string }[];
 }
 
 type Arguments = Record<string, unknown>;
@@ -32,11 +38,11 @@ export interface HookOutput {
         hookEventName: "PermissionRequest";
         decision: { behavior: "allow"; updatedInput?: Arguments } | { behavior: "deny"; message: string };
       }
-    | { hookEventName: "PostToolUse" | "PostToolUseFailure"; additionalContext: string };
+    | { hookEventName: "PostToolUse" | "PostToolUseFailure" | "Stop"; additionalContext: string };
 }
 
 const MAX_CHARACTERS = 10_000;
-const EVENTS_AFTER_THE_FACT = ["PostToolUse", "PostToolUseFailure", "Stop"];
+const EVENTS_AFTER_THE_FACT = ["PostToolUse", "PostToolUseFailure", "Stop", "UserPromptSubmit"];
 
 /** The host prints these strings in a terminal, and cuts longer ones. */
 export function hostText(text: string): string {
@@ -68,6 +74,15 @@ export function deny(event: string | undefined, reason: string): HookOutput {
         ? { hookEventName: event, decision: { behavior: "deny", message } }
         : { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: message },
   };
+}
+
+/**
+ * Sends a model that has stopped back to work. Claude Code shows a `block` as the hook's problem. Its versions that send
+ * a `prompt_id` also go on for added context, which they show as a plain message.
+ */
+export function resume({ prompt_id }: HookInput, text: string): HookOutput {
+  if (prompt_id === undefined) return { decision: "block", reason: hostText(text) };
+  return { hookSpecificOutput: { hookEventName: "Stop", additionalContext: hostText(text) } };
 }
 
 export function notice(text: string): HookOutput {

@@ -77,6 +77,12 @@ describe("the hook denies, and tells the model and the developer why,", () => {
   });
 });
 
+it("gives no decision when told to run with the bus down, but only if it is down", async () => {
+  const args = ["--wait", "0", "--run-when-bus-is-down"];
+  expect((await hook({ args })).output).toEqual({ systemMessage: expect.stringContaining("neither judged") });
+  expect((await hook({ args, bus: "stranger" })).output).toEqual(denial(/not as a bus does/));
+});
+
 it("denies a permission request in that event's own form", async () => {
   const { output } = await hook({ bus: "stranger", input: { ...CALL, hook_event_name: "PermissionRequest" } });
   expect(output.hookSpecificOutput).toEqual({

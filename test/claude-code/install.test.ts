@@ -12,6 +12,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from "vitest";
+import { hooksCheck } from "../../cli/commands/hook/check.js";
 import { ESCBUS, escbus } from "../support/cli.js";
 import { host } from "./host.mjs";
 import { unusableBuses } from "./unusable-buses.js";
@@ -64,6 +65,18 @@ it.each([
   ]);
   expect((await hook(["uninstall"])).code).toBe(0);
   expect(read()).toBe(original);
+  expect(keyFiles()).toEqual([]);
+});
+
+it("adds the user's prompts for a host key, and names what switches hooks off, as doctor does", async () => {
+  const { stderr } = await hook(["install"], { ESCBUS_HOST_KEY: "host:laptop.00000000.1.abcdef" });
+  expect(stderr).toMatch(/--bare, --safe-mode.*allowManagedHooksOnly/);
+  expect(JSON.parse(read()).hooks.UserPromptSubmit[0].hooks[0].command).toContain("--host-key-file");
+  const check = () => hooksCheck({ env: { HOME: home } });
+  expect(await check()).toEqual({ status: "ok", detail: expect.stringContaining("--safe-mode") });
+  writeFileSync(settingsPath, JSON.stringify({ ...JSON.parse(read()), disableAllHooks: true }));
+  await expect(check()).rejects.toThrow("sets disableAllHooks");
+  await hook(["uninstall"]);
   expect(keyFiles()).toEqual([]);
 });
 

@@ -99,7 +99,7 @@ describe("escbus doctor", () => {
         .map((line) => line.split(/ +/, 2).join(" ")),
     ).toEqual([
       ...["ok node", "ok configuration", "ok secret", "ok database"],
-      ...["skip kafka", "skip registry", "skip email", "skip slack", "skip public-url", "fail bus"],
+      ...["skip kafka", "skip registry", "skip email", "skip slack", "skip public-url", "fail bus", "skip hooks"],
     ]);
     expect(readdirSync(folder)).toEqual(["escbus.yaml"]);
   });
@@ -158,7 +158,10 @@ describe("escbus doctor", () => {
         SLACK_BOT_TOKEN: "xoxb-good",
         SMTP_URL: (await mailpit()).smtpUrl,
       });
-      expect([well.code, new Set(Object.values(statuses(well)))]).toEqual([0, new Set(["ok"])]);
+      expect([well.code, Object.entries(statuses(well)).filter(([, status]) => status !== "ok")]).toEqual([
+        0,
+        [["hooks", "skip"]],
+      ]);
 
       // The last release names its connections so.
       const older = new pg.Client({ connectionString: env.DATABASE_URL, fallback_application_name: "escbus" });

@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { messageOf } from "../../../sdk/errors.js";
 import { answerHook, GRACE_MS } from "../../../sdk/hooks/answer.js";
 import type { HookSettings } from "../../../sdk/hooks/context.js";
+import { type HostName, TRANSLATIONS } from "../../../sdk/hooks/hosts.js";
 import { failure, type HookInput, type HookOutput } from "../../../sdk/hooks/protocol.js";
 import { DEFAULT_CALL_WAIT_SECONDS, MAX_HOOK_WAIT_SECONDS } from "../../../sdk/hooks/waits.js";
 import { sentence } from "../../../sdk/refusal.js";
@@ -11,7 +12,8 @@ import { sentence } from "../../../sdk/refusal.js";
 const MAX_INPUT_BYTES = 64 * 1024 * 1024;
 const LAST_RESORT_MS = GRACE_MS + 200;
 
-function readKey(path: string): string {
+function readKey(path: string | undefined): string | undefined {
+  if (path === undefined) return undefined;
   try {
     return readFileSync(path, "utf8");
   } catch (error) {
@@ -22,12 +24,22 @@ function readKey(path: string): string {
 /** The wait counts from the start of the process, as the host's limit does, and as `performance.now()` does. */
 function readFlags(args: string[]): HookSettings {
   const text = { type: "string" } as const;
-  const { values } = parseArgs({ args, options: { wait: text, url: text, "key-file": text } });
-  const { wait = String(DEFAULT_CALL_WAIT_SECONDS), url, "key-file": keyFile } = values;
+  const flag = { type: "boolean" } as const;
+  const keys = { "key-file": text, "host-key-file": text };
+  const options = { wait: text, url: text, ...keys, "keep-prompts": flag, "run-when-bus-is-down": flag };
+  const { values } = parseArgs({ args, options });
+  const { wait = String(DEFAULT_CALL_WAIT_SECONDS), url } = values;
   if (!/^\d+(\.\d+)?$/.test(wait) || Number(wait) > MAX_HOOK_WAIT_SECONDS) {
     throw new Error(`--wait must be a number of seconds from 0 to ${MAX_HOOK_WAIT_SECONDS}`);
   }
-  return { waitUntil: Number(wait) * 1000, url, key: keyFile === undefined ? undefined : readKey(keyFile) };
+  return {
+    waitUntil: Number(wait) * 1000,
+    url,
+    key: readKey(values["key-file"]),
+    hostKey: readKey(values["host-key-file"]),
+    keepPrompts: values["keep-prompts"],
+    runWhenBusIsDown: values["run-when-bus-is-down"],
+  };
 }
 
 async function readInput(): Promise<HookInput> {
@@ -41,18 +53,19 @@ async function readInput(): Promise<HookInput> {
   try {
     return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
   } catch {
-    throw new Error("Its input is not JSON: it takes one hook event of Claude Code on standard input");
+    throw new Error("Its input is not JSON: it takes one hook event on standard input");
   }
 }
 
-/** Claude Code runs the call after a crash, a time-out or silence, so every path here ends in one printed answer. */
-export async function run(args: string[]): Promise<void> {
+/** Every host runs the call after a crash, a time-out or silence, so every path here ends in one printed answer. */
+export async function run(host: HostName, args: string[]): Promise<void> {
+  const translation = TRANSLATIONS[host];
   let event: string | undefined;
   let answered = false;
   const print = (output: HookOutput): void => {
     if (answered) return;
     answered = true;
-    process.stdout.write(`${JSON.stringify(output)}\n`, (error) => process.exit(error ? 2 : 0));
+    process.stdout.write(`${JSON.stringify(translation.output(output))}\n`, (error) => process.exit(error ? 2 : 0));
   };
   const fail = (error: unknown): void => print(failure(event, sentence(messageOf(error))));
   process.on("uncaughtException", fail);
@@ -77,10 +90,10 @@ export async function run(args: string[]): Promise<void> {
 
   try {
     // The input is read even when the flags are wrong, because the event decides what form the failure takes.
-    const input = await readInput();
+    const input = translation.input((await readInput()) ?? {});
     event = input?.hook_event_name;
     if (!settings) throw flagFault;
-    print(await answerHook(input, { ...settings, interrupt: interruption.signal }));
+    print(await answerHook(input, { ...settings, host, interrupt: interruption.signal }));
   } catch (error) {
     fail(flagFault ?? error);
   }

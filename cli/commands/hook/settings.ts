@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { applyEdits, type JSONPath, modify } from "jsonc-parser";
+import { applyEdits, type JSONPath, modify, stripComments } from "jsonc-parser";
 import { z } from "zod";
 import { UserError } from "../../../schemas/user-error.js";
 
@@ -10,19 +10,28 @@ export type HookGroup = z.infer<typeof Group>;
 const Settings = z.looseObject({ hooks: z.record(z.string(), z.array(Group)).optional() });
 
 /** Also matches an entry that was written by hand, or by a copy of escbus that has since moved. */
-const OUR_COMMAND = /\bescbus(\.js)?['"]? hook claude-code\b/;
+export const OUR_COMMAND = /\bescbus(\.js)?['"]? hook (claude-code|codex|gemini)\b/;
 
-/** Claude Code's settings file, edited in place so that the rest keeps its order and layout. */
+/** Names the setting, if there is one, that switches every hook off. */
+export function switchThatIsSet(settings: Record<string, unknown>): string | undefined {
+  if (settings.disableAllHooks === true) return "disableAllHooks";
+  return Object(settings.hooksConfig).enabled === false ? "hooksConfig.enabled to false" : undefined;
+}
+
+/** A host's settings file, edited in place so that the rest keeps its order and layout. */
 export class SettingsFile {
   #text: string;
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    readonly allowsComments = false,
+  ) {
     this.#text = existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "";
     if (this.#text.trim() === "") this.#text = "{}\n";
   }
 
-  get switchesHooksOff(): boolean {
-    return this.#read().disableAllHooks === true;
+  get switchThatIsSet(): string | undefined {
+    return switchThatIsSet(this.#read());
   }
 
   add(event: string, group: HookGroup): void {
@@ -66,7 +75,7 @@ export class SettingsFile {
 
   #read(): z.infer<typeof Settings> {
     try {
-      return Settings.parse(JSON.parse(this.#text));
+      return Settings.parse(JSON.parse(this.allowsComments ? stripComments(this.#text, " ") : this.#text));
     } catch (error) {
       const cause = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
       throw new UserError(`${this.path} is not valid as settings, and was left as it is. Mend it first:\n${cause}`);
