@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import * as containers from "./containers.js";
 import { startKafka } from "./kafka.js";
@@ -35,6 +36,8 @@ function fetched(variable: string, needs: string, program: programs.Cached, file
 }
 
 const hasJava = (): boolean => programs.onPath("java") !== undefined;
+const canIsolate = (): boolean =>
+  programs.onPath("ip") !== undefined && spawnSync("unshare", [...programs.ISOLATED, "true"]).status === 0;
 const localKafka = (): boolean => hasJava() && programs.kafkaJars.obtainable();
 
 const sources = {
@@ -75,6 +78,11 @@ const sources = {
   "own-kafka": { ...fetched("", "Java 17 and Maven", programs.kafkaJars), variables: [], possible: localKafka },
   "own-postgres": { ...fetched("", "micromamba", programs.postgresql), variables: [] },
   "linux-tools": { ...installed("", "strace and prlimit", "strace"), variables: [] },
+  "coding-agents": {
+    ...fetched("", "npm, iproute2 and an unshare that may make namespaces", programs.claudeCode),
+    variables: [],
+    possible: () => programs.claudeCode.obtainable() && canIsolate(),
+  },
   openssl: { ...installed("", "openssl", "openssl"), variables: [] },
 } satisfies Record<string, Source>;
 

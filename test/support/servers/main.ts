@@ -1,11 +1,26 @@
 // Starts one set of servers, prints the lines that make test runs use it, and keeps it until interrupted.
 // With --install it only fetches the programs, and prints the path of its Python.
 import { catalogue, obtain } from "./catalogue.js";
-import { apicurio, composeProgram, kafkaJars, mailpitProgram, postgresql, pythonEnvironment } from "./programs.js";
+import {
+  apicurio,
+  claudeCode,
+  codex,
+  composeProgram,
+  geminiCli,
+  kafkaJars,
+  mailpitProgram,
+  postgresql,
+  pythonEnvironment,
+} from "./programs.js";
 
 if (process.argv.includes("--install")) {
   // Neither Maven nor micromamba likes to run twice at once.
-  const queues = [[kafkaJars, apicurio], [postgresql, mailpitProgram, composeProgram], [pythonEnvironment]];
+  const queues = [
+    [kafkaJars, apicurio],
+    [postgresql, mailpitProgram, composeProgram],
+    [pythonEnvironment],
+    [claudeCode, codex, geminiCli],
+  ];
   await Promise.all(
     queues.map(async (queue) => {
       for (const program of queue) await program.folder();

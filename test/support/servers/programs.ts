@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import lockfile from "proper-lockfile";
 
@@ -91,3 +91,19 @@ export const pythonEnvironment = cached("python", "python3", async (folder) => {
   await run("python3", ["-m", "venv", folder]);
   await run(join(folder, "bin/pip"), ["install", "-q", "confluent-kafka[json,schemaregistry]", "schemathesis"]);
 });
+
+/** A coding agent to test the hooks in. It is no dependency of the project, and no install script of its own is run. */
+function fromNpm(name: string, version: string): Cached {
+  return cached(`${basename(name)}-${version}`, "npm", async (cwd) => {
+    await mkdir(cwd);
+    const flags = ["--prefix", cwd, "--ignore-scripts", "--no-audit", "--no-fund"];
+    await run("npm", ["install", ...flags, `${name}@${version}`], { cwd });
+  });
+}
+
+export const claudeCode = fromNpm("@anthropic-ai/claude-code", "2.1.358");
+export const codex = fromNpm("@openai/codex", "0.177.3");
+export const geminiCli = fromNpm("@google/gemini-cli", "0.72.0");
+
+/** The arguments with which `unshare` gives a coding agent no network, and ends whatever it started. */
+export const ISOLATED = ["--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"];
