@@ -47,42 +47,15 @@ mandates:
       - id: own-controls
         effect: deny
         match:
-          path:
-            [
-              .escbus,
-              escbus.yaml,
-              .claude/settings*.json,
-              .claude/escbus,
-              .codex/hooks.json,
-              .codex/config.toml,
-              .codex/escbus,
-              .gemini/settings.json,
-              .gemini/escbus,
-            ]
+          path: [.escbus, escbus.yaml, .claude/settings*.json, .claude/escbus, .codex/hooks.json, .codex/config.toml,
+            .codex/escbus, .gemini/settings.json, .gemini/escbus]
         note: The approval system's files are not yours to read or change.
       - id: own-approval
         effect: deny
         match:
-          command:
-            [
-              escbus key,
-              escbus login,
-              escbus approve,
-              escbus narrow,
-              escbus answer,
-              escbus reject,
-              escbus pass,
-              escbus request-evidence,
-              escbus revoke,
-              escbus serve,
-              escbus backup,
-              escbus restore,
-              escbus hook,
-              escbus stop,
-              escbus resume,
-              escbus standing,
-              escbus draft,
-            ]
+          command: [escbus key, escbus login, escbus approve, escbus narrow, escbus answer, escbus reject, escbus pass,
+            escbus request-evidence, escbus revoke, escbus serve, escbus backup, escbus restore, escbus hook,
+            escbus stop, escbus resume, escbus standing, escbus draft]
         note: Only a person makes keys and votes.
 
       # These ask every time.
@@ -94,95 +67,27 @@ mandates:
       - id: secrets
         effect: escalate
         match:
-          path:
-            [
-              .env,
-              .env.*,
-              "*.env",
-              .envrc,
-              .dev.vars,
-              "*.pem",
-              "*.key",
-              "*.p12",
-              "*.pfx",
-              "*.jks",
-              "*.tfstate",
-              id_rsa,
-              id_ecdsa,
-              id_ed25519,
-              credentials.json,
-              .credentials.json,
-              secrets.json,
-              secrets.yaml,
-              secrets.yml,
-              .secrets,
-              .npmrc,
-              .pypirc,
-              .netrc,
-              .pgpass,
-              .git-credentials,
-              .git/config,
-              .ssh,
-              .gnupg,
-              .aws,
-              .azure,
-              .kube,
-              .docker/config.json,
-              .cargo/credentials*,
-              .codex/auth.json,
-              ~/.gemini/*.json,
-              ~/.config,
-              ~/.*_history,
-              ~/.claude.json,
-              ~/Library/Keychains,
-              /etc/shadow,
-              /proc,
-            ]
+          path: [.env, .env.*, "*.env", .envrc, .dev.vars, "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.tfstate",
+            id_rsa, id_ecdsa, id_ed25519, credentials.json, .credentials.json, secrets.json, secrets.yaml, secrets.yml,
+            .secrets, .npmrc, .pypirc, .netrc, .pgpass, .git-credentials, .git/config, .ssh, .gnupg, .aws, .azure,
+            .kube, .docker/config.json, .cargo/credentials*, .codex/auth.json, ~/.gemini/*.json, ~/.config,
+            ~/.*_history, ~/.claude.json, ~/Library/Keychains, /etc/shadow, /proc]
           except: [.env.example, .env.sample, .env.template]
       - { id: printing-secrets, effect: escalate, match: { marked: [secret] } }
       - id: files-that-run-by-themselves
         effect: escalate
         match:
           does: [write, delete, unknown]
-          path:
-            [
-              .git,
-              .husky,
-              .githooks,
-              .pre-commit-config.yaml,
-              lefthook.yml,
-              .github/workflows,
-              .github/actions,
-              .gitlab-ci.yml,
-              .circleci,
-              .buildkite,
-              Jenkinsfile,
-              azure-pipelines.yml,
-              .vscode/tasks.json,
-              .vscode/settings.json,
-              .devcontainer,
-              .mcp.json,
-              .claude/hooks,
-              .claude/agents,
-              .claude/commands,
-              .claude/skills,
-              .codex,
-              .gemini,
-            ]
+          path: [.git, .husky, .githooks, .pre-commit-config.yaml, lefthook.yml, .github/workflows, .github/actions,
+            .gitlab-ci.yml, .circleci, .buildkite, Jenkinsfile, azure-pipelines.yml, .vscode/tasks.json,
+            .vscode/settings.json, .devcontainer, .mcp.json, .claude/hooks, .claude/agents, .claude/commands,
+            .claude/skills, .codex, .gemini]
       - { id: destroying-work, effect: escalate, match: { marked: [destructive], path: *project } }
       - id: scratch-files
         effect: permit
-        match:
-          {
-            does: [read, write],
-            path: [/tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T],
-            except: ["~"],
-          }
-      - {
-          id: clearing-scratch,
-          effect: permit,
-          match: { does: [delete], path: [/tmp/*, /private/tmp/*], except: ["~"] },
-        }
+        match: { does: [read, write], path: [/tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T],
+          except: ["~"] }
+      - { id: clearing-scratch, effect: permit, match: { does: [delete], path: [/tmp/*, /private/tmp/*], except: ["~"] } }
       - { id: destroying, effect: escalate, match: { marked: [destructive] } }
       - { id: changing-something-remote, effect: escalate, match: { does: [send] } }
       - id: infrastructure
@@ -195,35 +100,10 @@ mandates:
       - id: planning-and-talking
         effect: permit
         match:
-          verb:
-            [
-              Agent,
-              Task,
-              TaskCreate,
-              TaskGet,
-              TaskList,
-              TaskOutput,
-              TaskStop,
-              TaskUpdate,
-              TodoRead,
-              TodoWrite,
-              Skill,
-              AskUserQuestion,
-              SendMessage,
-              StructuredOutput,
-              EnterPlanMode,
-              ExitPlanMode,
-              EnterWorktree,
-              ToolSearch,
-              BashOutput,
-              KillBash,
-              KillShell,
-              WebSearch,
-              update_plan,
-              write_todos,
-              ask_user,
-              google_web_search,
-            ]
+          verb: [Agent, Task, TaskCreate, TaskGet, TaskList, TaskOutput, TaskStop, TaskUpdate, TodoRead, TodoWrite,
+            Skill, AskUserQuestion, SendMessage, StructuredOutput, EnterPlanMode, ExitPlanMode, EnterWorktree,
+            ToolSearch, BashOutput, KillBash, KillShell, WebSearch, update_plan, write_todos, ask_user,
+            google_web_search]
       - { id: looking, effect: permit, match: { does: [read], has_path: false } }
       - { id: the-project, effect: permit, match: { does: [read, write, delete], path: *project } }
       - { id: plans, effect: permit, match: { does: [read, write], path: [~/.claude/plans] } }
@@ -237,57 +117,19 @@ mandates:
         effect: escalate
         match:
           does: [run]
-          command:
-            [
-              npm test,
-              pnpm test,
-              yarn test,
-              vitest,
-              jest,
-              tsc,
-              eslint,
-              prettier,
-              biome,
-              pytest,
-              ruff,
-              mypy,
-              pyright,
-              cargo build,
-              cargo check,
-              cargo clippy,
-              cargo test,
-              go build,
-              go test,
-              go vet,
-            ]
+          command: [npm test, pnpm test, yarn test, vitest, jest, tsc, eslint, prettier, biome, pytest, ruff, mypy,
+            pyright, cargo build, cargo check, cargo clippy, cargo test, go build, go test, go vet]
         standing: { max: 8h, same: [] }
       - { id: running, effect: escalate, match: { does: [run] }, standing: &command { max: 8h, same: [command] } }
-      - {
-          id: installing,
-          effect: escalate,
-          match: { does: [install] },
-          standing: { max: 1h, count: 20, same: [command] },
-        }
+      - { id: installing, effect: escalate, match: { does: [install] }, standing: { max: 1h, count: 20, same: [command] } }
       - { id: fetching, effect: escalate, match: { does: [fetch], host: ["*"] }, standing: { max: 8h, same: [host] } }
-      - {
-          id: mcp-reading,
-          effect: escalate,
-          match: { does: [fetch], verb: [mcp_*] },
-          standing: { max: 8h, same: [verb] },
-        }
+      - { id: mcp-reading, effect: escalate, match: { does: [fetch], verb: [mcp_*] }, standing: { max: 8h, same: [verb] } }
       - { id: fetching-by-command, effect: escalate, match: { does: [fetch] }, standing: *command }
-      - {
-          id: unknown-programs,
-          effect: escalate,
-          match: { does: [unknown] },
-          standing: { max: 1h, count: 20, same: [command] },
-        }
-      - {
-          id: reading-elsewhere,
-          effect: escalate,
-          match: { does: [read] },
-          standing: &folder { max: 8h, same: [folder] },
-        }
+      - id: unknown-programs
+        effect: escalate
+        match: { does: [unknown] }
+        standing: { max: 1h, count: 20, same: [command] }
+      - { id: reading-elsewhere, effect: escalate, match: { does: [read] }, standing: &folder { max: 8h, same: [folder] } }
       - { id: editing-elsewhere, effect: escalate, match: { does: [write, delete], has_path: true }, standing: *folder }
 
 reviewers:

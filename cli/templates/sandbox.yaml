@@ -47,42 +47,15 @@ mandates:
       - id: own-controls
         effect: deny
         match:
-          path:
-            [
-              .escbus,
-              escbus.yaml,
-              .claude/settings*.json,
-              .claude/escbus,
-              .codex/hooks.json,
-              .codex/config.toml,
-              .codex/escbus,
-              .gemini/settings.json,
-              .gemini/escbus,
-            ]
+          path: [.escbus, escbus.yaml, .claude/settings*.json, .claude/escbus, .codex/hooks.json, .codex/config.toml,
+            .codex/escbus, .gemini/settings.json, .gemini/escbus]
         note: The approval system's files are not yours to read or change.
       - id: own-approval
         effect: deny
         match:
-          command:
-            [
-              escbus key,
-              escbus login,
-              escbus approve,
-              escbus narrow,
-              escbus answer,
-              escbus reject,
-              escbus pass,
-              escbus request-evidence,
-              escbus revoke,
-              escbus serve,
-              escbus backup,
-              escbus restore,
-              escbus hook,
-              escbus stop,
-              escbus resume,
-              escbus standing,
-              escbus draft,
-            ]
+          command: [escbus key, escbus login, escbus approve, escbus narrow, escbus answer, escbus reject, escbus pass,
+            escbus request-evidence, escbus revoke, escbus serve, escbus backup, escbus restore, escbus hook,
+            escbus stop, escbus resume, escbus standing, escbus draft]
         note: Only a person makes keys and votes.
 
       # These ask every time.
@@ -92,50 +65,24 @@ mandates:
           when: has(args.dangerouslyDisableSandbox) && args.dangerouslyDisableSandbox != false
             || has(args.sandbox_permissions) && args.sandbox_permissions != "use_default"
       - { id: printing-secrets, effect: escalate, match: { marked: [secret] } }
+      - { id: destroying-something-remote, effect: escalate, match: { does: [send], marked: [destructive] } }
       - id: ci-workflows # they run outside the sandbox, with the repository's secrets
         effect: escalate
         match: { does: [write], path: [.github/workflows, .github/actions, .gitlab-ci.yml, .circleci, .buildkite] }
 
-      - {
-          id: changing-something-remote,
-          effect: escalate,
-          match: { does: [send] },
-          standing: { max: 1h, count: 5, same: [command] },
-        }
+      - id: changing-something-remote
+        effect: escalate
+        match: { does: [send] }
+        standing: { max: 1h, count: 5, same: [command] }
 
       # These never ask. A program that the gate doesn't know can do no more than code that the agent may run.
       - id: planning-and-talking
         effect: permit
         match:
-          verb:
-            [
-              Agent,
-              Task,
-              TaskCreate,
-              TaskGet,
-              TaskList,
-              TaskOutput,
-              TaskStop,
-              TaskUpdate,
-              TodoRead,
-              TodoWrite,
-              Skill,
-              AskUserQuestion,
-              SendMessage,
-              StructuredOutput,
-              EnterPlanMode,
-              ExitPlanMode,
-              EnterWorktree,
-              ToolSearch,
-              BashOutput,
-              KillBash,
-              KillShell,
-              WebSearch,
-              update_plan,
-              write_todos,
-              ask_user,
-              google_web_search,
-            ]
+          verb: [Agent, Task, TaskCreate, TaskGet, TaskList, TaskOutput, TaskStop, TaskUpdate, TodoRead, TodoWrite,
+            Skill, AskUserQuestion, SendMessage, StructuredOutput, EnterPlanMode, ExitPlanMode, EnterWorktree,
+            ToolSearch, BashOutput, KillBash, KillShell, WebSearch, update_plan, write_todos, ask_user,
+            google_web_search]
       - { id: inside-the-sandbox, effect: permit, match: { does: [read, write, delete, run, install, fetch, unknown] } }
 
 reviewers:

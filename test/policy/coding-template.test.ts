@@ -21,7 +21,7 @@ describe("the coding template", () => {
     "cd src && cat a.ts ../README.md | head -20",
     "cd src || exit 1; cat ../README.md",
     'cd "$(git rev-parse --show-toplevel)" && ls -la',
-    "cat .env.example src/* src/test_*",
+    "cat .env.example src/* src/test_* .github/workflows/*.yml",
     "wc -l *.ts */*.py src/[id]/page.tsx",
     "grep -rn a src test/unit",
     "grep -rn a --include='*.ts' .",
@@ -75,6 +75,8 @@ describe("the coding template", () => {
     "cat .env.local",
     "cat .e*",
     "cat src/*.pem",
+    "cat *.json",
+    "cat .claude/*.json",
     "cat .*/.*/etc/hosts",
     "git log -p -- .env",
     "cp .env /tmp/a",
@@ -166,4 +168,6 @@ it("leaves an agent in a sandbox alone until it reaches out", async () => {
   const sandbox = await codingPolicy("sandbox");
   const lines = ["npm ci && npm test", "rm -rf /opt/a", "some-tool", "git push", "gh auth token", "escbus key a"];
   expect(lines.map((line) => on(line, sandbox).outcome).join(" ")).toBe("permit permit permit escalate escalate deny");
+  const run = approvingRun(sandbox);
+  expect(["git push", "git push", "git push -f"].map((line) => run(asCall(line)))).toEqual(["escalate", "permit", "escalate"]);
 });

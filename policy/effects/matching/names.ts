@@ -57,7 +57,8 @@ export function aimsAt(name: string, guarded: string): boolean {
   return fitsGlob(guarded, name) || (start.length === MIN_AIMED_CHARACTERS && guarded.startsWith(start));
 }
 
-/** Tells whether a pattern that may match a guarded name does so only because it takes any name, or any ending. */
+/** Tells whether a pattern that may match a guarded name does so only because it takes any name, any ending, or any data file. */
 export function isBroad(name: string, guarded: string): boolean {
+  if (name.startsWith("*") && !guarded.startsWith("*") && isFileName(name)) return true;
   return /^\*+$/.test(name) || (name.endsWith("*") && guarded.startsWith("*") && !hasEnding(name));
 }
