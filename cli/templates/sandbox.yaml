@@ -65,7 +65,7 @@ mandates:
           when: has(args.dangerouslyDisableSandbox) && args.dangerouslyDisableSandbox != false
             || has(args.sandbox_permissions) && args.sandbox_permissions != "use_default"
       - { id: printing-secrets, effect: escalate, match: { marked: [secret] } }
-      - { id: destroying-something-remote, effect: escalate, match: { does: [send], marked: [destructive] } }
+      - { id: rewriting-remote-history, effect: escalate, match: { command: [git push --force, git push --delete] } }
       - id: ci-workflows # they run outside the sandbox, with the repository's secrets
         effect: escalate
         match: { does: [write], path: [.github/workflows, .github/actions, .gitlab-ci.yml, .circleci, .buildkite] }
