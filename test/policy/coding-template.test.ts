@@ -169,5 +169,9 @@ it("leaves an agent in a sandbox alone until it reaches out", async () => {
   const lines = ["npm ci && npm test", "rm -rf /opt/a", "some-tool", "git push", "gh auth token", "escbus key a"];
   expect(lines.map((line) => on(line, sandbox).outcome).join(" ")).toBe("permit permit permit escalate escalate deny");
   const run = approvingRun(sandbox);
-  expect(["git push", "git push", "git push -f"].map((line) => run(asCall(line)))).toEqual(["escalate", "permit", "escalate"]);
+  expect(["git push", "git push", "git push -f"].map((line) => run(asCall(line)))).toEqual([
+    "escalate",
+    "permit",
+    "escalate",
+  ]);
 });
