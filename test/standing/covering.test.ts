@@ -119,6 +119,30 @@ describe("a standing approval", () => {
   });
 });
 
+describe("a call with several effects", () => {
+  const sh = (line) => ({ ...call("sh", { line }), cwd: "/srv/app" });
+
+  it("is covered only if each that asks is, by one approval or by several", async () => {
+    const agent = shop.agent();
+    await shop.allow(agent, sh("pytest && cargo test"));
+    const commands = async () => (await shop.live(agent)).map(({ same }) => same.command);
+    expect(await commands()).toEqual(["pytest", "cargo test"]);
+    expect(await statusOf(agent, sh("cargo test foo"))).toBe("permitted");
+    expect(await statusOf(agent, sh("pytest -x && go test"))).toBe("pending");
+    expect(await statusOf(agent, sh("pytest -x && rm -r src"))).toBe("pending");
+    await shop.allow(agent, sh("go test"));
+    expect((await agent.propose(sh("pytest -q && go test"))).verdict.standing_approvals).toHaveLength(2);
+  });
+
+  it("counts under the limit of each clause that it meets", async () => {
+    const agent = shop.agent();
+    await shop.allow(agent, sh("pytest"));
+    const states = [];
+    for (let n = 0; n < 5; n++) states.push(await agent.propose(sh(`cat ${n}.txt && pytest`)));
+    expect(states.map(codes).slice(-2)).toEqual([["standing_approval"], ["clause_matched", "over_limit"]]);
+  });
+});
+
 describe("a vote for one", () => {
   it.for([
     ["a clause with no standing", call("erase", { id: "a" }), "1h"],

@@ -29,6 +29,7 @@ export const SHOP = {
     post: { kind: "message", irreversible: true },
     promote: { kind: "administrative" },
     ping: { kind: "message" },
+    sh: { kind: "process", shell: "args.line" },
   },
   mandates: [
     {
@@ -41,6 +42,13 @@ export const SHOP = {
         asks("pay", { max: "8h", count: 3, same: ["verb", "counterparty"] }),
         asks("edit", { max: "8h", same: ["verb"] }),
         asks("erase", undefined),
+        {
+          id: "running",
+          effect: "escalate",
+          match: { verb: ["sh"], does: ["run"] },
+          standing: { max: "8h", same: ["command"] },
+        },
+        { id: "looking", effect: "permit", match: { verb: ["sh"], does: ["read"] }, limit: { count: 4, per: "1d" } },
         asks("write", { max: "8h", same: ["folder"] }),
         asks("ship", anyCall),
         asks("post", anyCall, { preauthorized: true, spot_check: 1 }),
