@@ -1,5 +1,6 @@
 import type { Queryable } from "../../platform/db/database.js";
 import { covering, termsOf } from "../../policy/standing/cover.js";
+import { isClausesNeed } from "../../policy/standing/offer.js";
 import { lengthWords, standingChoices } from "../../policy/standing/words.js";
 import type { StandingOffer } from "../../schemas/standing.js";
 import { hasApproved, isOpen, mayApprove } from "./progress.js";
@@ -44,8 +45,7 @@ export async function pendingCovered(
   return others.filter((other) => {
     const call = offerOf(other);
     const open = isOpen(other, now) && mayApprove(other.routing, reviewer) && !hasApproved(other, reviewer);
-    const picked = call && open ? covering(call, terms, now) : undefined;
-    for (const each of picked ?? []) each.used += 1;
-    return picked !== undefined;
+    const needsNoMore = other.escalation.report.triggers.every((reason) => !reason.need || isClausesNeed(reason));
+    return call && open && needsNoMore && covering(call, terms, now) !== undefined;
   });
 }
