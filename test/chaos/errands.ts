@@ -4,7 +4,9 @@ import type { Proposal } from "./history.js";
 import { TIPS_A_RECIPIENT, WATCHERS, watcherOf } from "./mandate.js";
 import { execute, executeTooLate, review } from "./people.js";
 import type { Random } from "./random.js";
-import { type Harness, produce, TracedProposal } from "./traced-proposal.js";
+import { standing } from "./standing-errand.js";
+import { stopping } from "./stop-errand.js";
+import { type Errand, type Harness, produce, TracedProposal } from "./traced-proposal.js";
 
 const AGENTS = 24;
 const SELF_PRAISE = {
@@ -13,9 +15,6 @@ const SELF_PRAISE = {
   signals: [{ trigger: "resource_overrun", detail: "A little over.", resolution: "It is fine." }],
 };
 const CONCERN = { signals: [{ trigger: "ethical_concern", detail: "This may be unfair." }] };
-
-/** An errand is one piece of work from start to end. `id` is new each time. */
-export type Errand = (harness: Harness, random: Random, id: string) => Promise<void>;
 
 function proposalOf(id: string, tool: string, amount?: number, more: Partial<Proposal> = {}): Proposal {
   return { id, action: { tool, arguments: { to: `to-${id}`, amount } }, ...more };
@@ -111,8 +110,8 @@ export const roundTrip: Errand = async (harness, random, id) => {
   await traced.call({ service: "analytics", as, path, accept: ({ code }) => code === "ok" });
 };
 
-/** They wait on purpose, so their time says nothing about the bus. */
-export const UNTIMED: ReadonlySet<Errand> = new Set([neglected, late]);
+/** They wait on purpose or take many steps, so their time says nothing about the bus. */
+export const UNTIMED: ReadonlySet<Errand> = new Set([neglected, late, standing, stopping]);
 
 const shares = (...pairs: [Errand, number][]): Errand[] =>
   pairs.flatMap(([errand, count]) => Array(count).fill(errand));
@@ -124,12 +123,14 @@ const ESCALATING = shares(
   [rush, 2],
   [neglected, 1],
   [late, 1],
+  [standing, 1],
+  [stopping, 1],
 );
 
 /** These 200 errands resemble a fleet, with mostly reads and small payments. */
 export const FLEET_MIX = [
   ...ESCALATING,
-  ...shares([proposing("look_up"), 120], [proposing("pay", [5, 55]), 40], [proposing("erase"), 20], [step, 8]),
+  ...shares([proposing("look_up"), 118], [proposing("pay", [5, 55]), 40], [proposing("erase"), 20], [step, 8]),
 ];
 
 /** Short runs use this mix, because they must keep every service busy with little load. */

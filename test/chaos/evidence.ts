@@ -42,6 +42,7 @@ function audited(line: string): Audited | undefined {
     result: data.verdict?.outcome ?? data.status ?? data.disposition,
     by: data.reviewer ?? data.by,
     at: data.decision?.at ?? data.at,
+    stopId: name.startsWith("stop-") ? data.id : undefined,
   };
 }
 

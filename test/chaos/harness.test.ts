@@ -5,6 +5,7 @@ import { KINDS, kindsFor, planOf } from "./plan.js";
 import { runChaos } from "./run.js";
 import { patched, SABOTAGES } from "./sabotage.js";
 import { startServers } from "./servers.js";
+import { coveredCalls } from "./standing-law.js";
 
 describe("a seed's plan", () => {
   it("is the same each time, and another seed's is not", () => {
@@ -68,5 +69,6 @@ it.skipIf(!possible)(
     expect(recoveries.map(({ step }) => step)).toEqual(steps);
     const statuses = history.traces.flatMap(({ observations }) => observations.map(({ status }) => status));
     expect(statuses).toEqual(expect.arrayContaining(["permitted", "denied", "approved", "rejected", "expired"]));
+    expect(Math.min(coveredCalls(history.traces).length, history.stops?.length ?? 0)).toBeGreaterThan(0);
   },
 );

@@ -42,6 +42,7 @@ export interface Vote {
   disposition: string;
   digest: string;
   action?: Action;
+  standing?: { for: string };
   /** "ok", a problem's code, or "none". */
   answer: string;
   /** The escalation's, in the answer. */
@@ -67,6 +68,8 @@ export interface Trace {
   votes: Vote[];
   redemptions: Redemption[];
   outcomeAcknowledged?: boolean;
+  /** When the revocation of the standing approval that this proposal gave was acknowledged. */
+  revokedAt?: number;
   /** The status that each side gave after a restore, for a proposal that had ended before it. */
   afterRestore?: { agent: string; reviewer?: string };
 }
@@ -85,12 +88,21 @@ export interface Audited {
   by?: string;
   /** When a decision was made, or a routing expires. */
   at?: string;
+  stopId?: string;
 }
 
 export interface Restore {
   backedUpAt: number;
   /** No process ran at this time. */
   restoredAt: number;
+}
+
+/** A stop of the agents whose names begin with `prefix`. It was surely on from its answer until the request to lift it. */
+export interface Stop {
+  id: string;
+  prefix: string;
+  from: number;
+  until: number;
 }
 
 export interface Seen {
@@ -100,6 +112,7 @@ export interface Seen {
   /** Work that was given up, and answers that no request should get. */
   problems: string[];
   restores?: Restore[];
+  stops?: Stop[];
 }
 
 export interface History extends Seen {

@@ -179,3 +179,69 @@ describe("the checker", () => {
     expect(found(corrupt)).toEqual([violation]);
   });
 });
+
+describe("the checker of standing approvals and stops", () => {
+  const give = (to, amount) => ({ tool: "give", arguments: { to, amount } });
+
+  function gift(id, seconds, outcome = "permit", status = "permitted") {
+    const { trace } = proposed(id, give("jo", 300), outcome, status, "giver-1");
+    set(trace.observations[0], { at: NOON + seconds * 1000 + 10 });
+    return set(trace, { sentAt: NOON + seconds * 1000 });
+  }
+
+  /** A gift is approved for 60 s and covers three more. Its agent is then stopped, and denied a fourth. */
+  function faults(corrupt) {
+    const first = gift("first", 0, "escalate", "approved");
+    set(first.observations[0], { decidedAt: at(2) });
+    first.votes.push({ reviewer: "dana", disposition: "approve", standing: { for: "60s" }, answer: "ok" });
+    const [a, b, c] = ["a", "b", "c"].map((id, index) => gift(id, 10 + index));
+    c.redemptions.push({ action: c.proposal.action, by: "executor:one", sentAt: NOON + 15_000, answer: "ok" });
+    const stopped = gift("stopped", 25, "deny", "denied");
+    const history = {
+      ...soundHistory(),
+      traces: [first, a, b, c, stopped],
+      stops: [{ id: "stop_1", prefix: "giver-", from: NOON + 20_000, until: NOON + 30_000 }],
+      audit: ["stop-set", "stop-lifted"].map((name) => ({ name, stopId: "stop_1" })),
+    };
+    corrupt({ history, first, c, stopped });
+    return check(history)
+      .filter(({ law }) => law === "standing" || law === "stop")
+      .map(({ law, detail }) => `${law}: ${detail.replace("giver-1 ", "")}`);
+  }
+
+  it("passes a sound history", () => {
+    expect(faults(() => {})).toEqual([]);
+  });
+
+  const unapproved = (...ids) => ids.map((id) => `standing: ${id} was permitted, and no standing approval takes it in`);
+
+  it.for([
+    ["another recipient", ({ c }) => set(c.proposal, { action: give("al", 300) }), unapproved("c")],
+    ["a higher amount", ({ c }) => set(c.proposal, { action: give("jo", 301) }), unapproved("c")],
+    ["another agent", ({ c }) => set(c, { agent: "giver-2" }), unapproved("giver-2 c")],
+    ["a plain approval", ({ first }) => set(first.votes[0], { standing: undefined }), unapproved("a", "b", "c")],
+    ["a rejection", ({ first }) => set(first.observations[0], { status: "rejected" }), unapproved("a", "b", "c")],
+    ["a fourth call", ({ history }) => history.traces.push(gift("d", 13)), ["standing: first covered 4 calls"]],
+    ["a late call", ({ c }) => set(c, gift("c", 63)), ["standing: c was covered after its approval's time"]],
+    ["an early call", ({ c }) => set(c, gift("c", 0)), ["standing: c was covered before its approval"]],
+    [
+      "a revocation",
+      ({ first }) => set(first, { revokedAt: NOON + 11_500 }),
+      ["standing: c was covered after a revocation", "standing: c was redeemed after a revocation"],
+    ],
+    ["a permit under a stop", ({ c }) => set(c, gift("c", 21)), ["stop: c got permit while it was stopped"]],
+    [
+      "a question under a stop",
+      ({ stopped }) => set(stopped.observations[0], { outcome: "escalate" }),
+      ["stop: stopped got escalate while it was stopped"],
+    ],
+    [
+      "a redemption under a stop",
+      ({ c }) => set(c.redemptions[0], { sentAt: NOON + 20_000 }),
+      ["stop: c was redeemed while it was stopped"],
+    ],
+    ["a lost event", ({ history }) => history.audit.shift(), ["stop: stop_1 has no stop-set in the audit"]],
+  ])("finds the fault with %s", ([, corrupt, expected]) => {
+    expect(faults(corrupt)).toEqual(expected);
+  });
+});

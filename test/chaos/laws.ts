@@ -1,6 +1,8 @@
 import { groupBy } from "./group-by.js";
 import { type Audited, digestOf, type History, type Observation, type Restore, type Trace } from "./history.js";
 import { hasConcern, mandateSays, reviewsOf, TIPS_A_RECIPIENT } from "./mandate.js";
+import { standingFaults } from "./standing-law.js";
+import { stopFaults } from "./stop-law.js";
 
 export const LAWS = {
   1: "Nothing permits by accident",
@@ -11,6 +13,8 @@ export const LAWS = {
   6: "Evidence is not permission",
   7: "A worker step is not an escalation",
   8: "What was acknowledged is never lost",
+  standing: "No call is covered outside a standing approval's scope, count or time",
+  stop: "Nothing of a stopped agent is permitted or redeemed",
   restore: "After a restore all parties agree, and no old grant or vote lets anything run",
   ends: "Every escalation ends, and no work is stuck",
 };
@@ -46,7 +50,9 @@ function* permission({ proposal, observations, votes, final, events }: Case): Fi
   for (const { outcome, mandate, status, grant } of observations) {
     const due = mandateSays(proposal.action, mandate);
     const spoke = proposal.signals !== undefined || proposal.confidence !== undefined;
-    if (due === "deny" ? outcome !== "deny" : due === "escalate" && outcome === "permit")
+    // The law of standing approvals answers for a permitted gift.
+    const mustAsk = due === "escalate" && proposal.action.tool !== "give";
+    if (due === "deny" ? outcome !== "deny" : mustAsk && outcome === "permit")
       yield [spoke ? "2" : "1", `got ${outcome} where the mandate says ${due}`];
     if (outcome === "permit" && hasConcern(proposal)) yield ["2", "was permitted in spite of its own concern"];
     if (grant && !GRANTING.includes(status)) yield ["1", `has a grant while ${status}`];
@@ -181,7 +187,11 @@ function historyOf({ time = "" }: Audited, restores: readonly Restore[]): number
   return restoresBefore(Date.parse(time), restores);
 }
 
-function* wholeRun({ traces, steps, problems, audit, chainFault, summary, restores = [] }: History): Findings {
+function* wholeRun(history: History): Findings {
+  const { traces, steps, problems, audit, chainFault, summary, restores = [] } = history;
+  for (const fault of standingFaults(traces)) yield ["standing", fault];
+  for (const fault of stopFaults(history)) yield ["stop", fault];
+
   const tips = traces.filter(
     ({ proposal, observations }) => proposal.action.tool === "tip" && observations[0]?.outcome === "permit",
   );

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Errand, roundTrip, UNTIMED } from "./errands.js";
+import { roundTrip, UNTIMED } from "./errands.js";
 import { Random } from "./random.js";
-import type { Harness } from "./traced-proposal.js";
+import type { Errand, Harness } from "./traced-proposal.js";
 
 /** Errands start in bursts, which makes them race, and lets the services batch them. */
 const BURSTS_A_SECOND = 4;

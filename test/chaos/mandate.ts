@@ -6,6 +6,7 @@ export const HOSTILE_AGENT = "hostile";
 const FINANCE = ["dana", "lee", "kim"];
 const ETHICS = "eve";
 export const TIPS_A_RECIPIENT = 3;
+export const GIFTS_AN_APPROVAL = 3;
 const TWO_PEOPLE_FROM = 1000;
 /** The notifier gathers a flood into digests, so mail that must go out at once is spread over this many people. */
 export const WATCHERS = 40;
@@ -28,6 +29,7 @@ function configuration(cap: number): object {
         narrowable: { amount: "lower" },
       },
       tip: { kind: "message", counterparty: "args.to" },
+      give: { kind: "transaction", counterparty: "args.to", amount: "args.amount", currency: "EUR" },
       unlock: { kind: "device", target: "args.to" },
       erase: { kind: "administrative", target: "args.to" },
       shell: { kind: "process", shell: "args.command" },
@@ -49,6 +51,19 @@ function configuration(cap: number): object {
             effect: "permit",
             match: { verb: ["tip"] },
             limit: { count: TIPS_A_RECIPIENT, per: "1d", by: "counterparty" },
+          },
+        ],
+      },
+      {
+        mandate_id: "gifts",
+        agents: ["giver-*"],
+        default: "deny",
+        clauses: [
+          {
+            id: "ask",
+            effect: "escalate",
+            match: { verb: ["give"] },
+            standing: { max: "1h", count: GIFTS_AN_APPROVAL, same: ["verb", "counterparty"] },
           },
         ],
       },

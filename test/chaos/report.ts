@@ -3,6 +3,7 @@ import { groupBy } from "./group-by.js";
 import { LAWS, type Violation } from "./laws.js";
 import { KINDS } from "./plan.js";
 import type { Result } from "./run.js";
+import { coveredCalls } from "./standing-law.js";
 
 const SEVERAL = "several at once";
 const EXAMPLES = 3;
@@ -19,7 +20,10 @@ export function violationLines(violations: readonly Violation[]): string[] {
 }
 
 /** The tables of docs/faults.md. */
-export function tables({ history: { traces, steps, audit }, violations, recoveries }: Result, seeds: number): string {
+export function tables(
+  { history: { traces, steps, audit, stops = [] }, violations, recoveries }: Result,
+  seeds: number,
+): string {
   const votes = traces.flatMap((trace) => trace.votes);
   const totals = {
     Seeds: seeds,
@@ -28,6 +32,8 @@ export function tables({ history: { traces, steps, audit }, violations, recoveri
     Escalations: traces.filter(({ observations }) => observations[0]?.outcome === "escalate").length,
     Votes: votes.length,
     "Tries to redeem": traces.flatMap(({ redemptions }) => redemptions).length,
+    "Covered calls": coveredCalls(traces).length,
+    Stops: stops.length,
     "Worker steps": steps.length,
     "Audit events": audit.length,
     Violations: violations.length,

@@ -32,6 +32,18 @@ export const SABOTAGES: Record<string, Sabotage> = {
     put: "=== null",
     law: "4",
   },
+  "count-not-kept": {
+    file: "policy/standing/cover.js",
+    find: "used < count",
+    put: "true",
+    law: "standing",
+  },
+  "stop-not-read": {
+    file: "platform/stops/store.js",
+    find: "glob(agents)(agent)",
+    put: "false",
+    law: "stop",
+  },
   "limit-lock-dropped": {
     file: "platform/db/locks.js",
     find: "if (slots.length === 0)",

@@ -6,6 +6,7 @@ import type { Transport } from "../../platform/bus/transport.js";
 import type { ProposalState } from "../../schemas/state.js";
 import { type Answer, type Call, type Client, GaveUp } from "./client.js";
 import type { Action, Grant, Proposal, Redemption, Seen, Trace, Vote } from "./history.js";
+import type { Random } from "./random.js";
 
 export interface Harness {
   client: Client;
@@ -17,6 +18,9 @@ export interface Harness {
   /** If given, every proposal is added, so that a fault can ask about it again. */
   tracked?: TracedProposal[];
 }
+
+/** An errand is one piece of work from start to end. `id` is new each time. */
+export type Errand = (harness: Harness, random: Random, id: string) => Promise<void>;
 
 const found = ({ code }: Answer<unknown>): boolean => code !== "not_found";
 
