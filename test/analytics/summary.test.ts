@@ -60,6 +60,8 @@ describe.each(["the default database", "pglite"])("on %s, with each ending befor
   it("gives every figure exactly", async () => {
     expect(await summary()).toEqual({
       ...{ since: null, until: null, proposals: 12, permitted: 4, denied: 2, escalated: 6 },
+      standing: { covered: 0, saved_rate: 0 },
+      watched: { calls: 0, permitted: 0, escalated: 0, denied: 0 },
       ...{ escalation_rate: 0.5, denial_rate: 2 / 12, approved_unchanged_rate: 0.25 },
       ...{ pending: 1, approved: 1, narrowed: 1, rejected: 2, expired: 1 },
       ...{ evidence_requested: 0, answered: 0, withdrawn: 0 },

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { call, deny, escalate, permit, route, TOOLS } from "../policy/builders.js";
+import { brief, call, deny, escalate, permit, route, TOOLS } from "../policy/builders.js";
 import { startBus } from "../support/bus.js";
 
 const configIn = (mode) => ({
@@ -13,6 +13,7 @@ const configIn = (mode) => ({
         permit({ verb: ["fetch"] }, { id: "sampled", spot_check: 1 }),
         escalate({ verb: ["write"] }, { enforce: true }),
         deny({ verb: ["login"] }),
+        escalate({ does: ["run"] }, { id: "running", enforce: true, standing: { max: "1h", count: 9, same: [] } }),
       ],
     },
   ],
@@ -85,6 +86,28 @@ it("asks nobody about a watched call whose outcome is unknown", async () => {
   const confirmed = async () => (await raisedFor("unsure")).flatMap(({ data }) => data.confirms?.proposal_id ?? []);
   await expect.poll(confirmed).toEqual([asked.id]);
   expect((await agent.redeem(await agent.propose(pay(1)), pay(1))).status).toBe(200);
+});
+
+it("marks a covered call as watched only if another of its effects is", async () => {
+  const agent = bus.as("agent:coder");
+  const shell = (command) => call("Bash", { command }, { cwd: "/p" });
+  const asked = await agent.propose(shell("node a.js"));
+  const approve = () => bus.as("reviewer:dana").vote(asked, "approve", { standing: { for: "1h" } });
+  await expect.poll(async () => (await approve()).status).toBe(200);
+  await agent.decided(asked);
+  const { status, verdict } = await agent.propose(shell("node a.js -v"));
+  expect([status, verdict.watched]).toEqual(["permitted", undefined]);
+  const mixed = shell("node a.js && rm -r /q");
+  const state = await agent.propose(mixed);
+  expect(shown(state)).toBe("permitted escalate no_clause_matched");
+  expect((await agent.redeem(state, mixed)).status).toBe(200);
+});
+
+it("denies a stopped agent", async () => {
+  await bus.as("operator:olga").post("/v1/stops", { agents: "halted", reason: "A drill" });
+  const tried = async () => (await bus.as("agent:halted").propose(call("new"))).verdict;
+  await expect.poll(async () => brief(await tried())).toBe("deny agent_suspended");
+  expect((await tried()).watched).toBeUndefined();
 });
 
 it("records a passed limit, and starts to enforce with the limit whole and the watched grants void", async () => {

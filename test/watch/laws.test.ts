@@ -18,6 +18,7 @@ const clause = fc.record({
     fc.record({ verb: some("pay", "wire", "mail", "bash", "get_*") }),
     fc.record({ max_amount: fc.record({ value: one(5, 50), currency: one("EUR") }) }),
     fc.record({ command: some("ls", "rm") }),
+    fc.record({ does: some("read", "delete", "unknown") }),
     fc.record({ when: one("args.amount > 7", "true") }),
   ),
   enforce: fc.boolean(),
@@ -130,6 +131,19 @@ describe("beside an enforced clause", () => {
   ])("judges %s", (_, action, more, expected) => {
     expect(brief(verdictOf(policy, action, more))).toBe(expected);
   });
+});
+
+it.each([
+  ["cat /p/a && rm /p/b", "deny clause_matched", undefined],
+  ["cat /p/a && touch /p/b", "permit watched", "escalate"],
+  ["cat /p/a", "permit watched", "permit"],
+])("holds for each effect of %s", (command, expected, ifEnforced) => {
+  const policy = watching([
+    permit({ does: ["read", "delete"], path: ["/p"] }),
+    deny({ does: ["delete"] }, { enforce: true }),
+  ]);
+  const verdict = verdictOf(policy, call("Bash", { command }, { cwd: "/p" }));
+  expect([brief(verdict), verdict.watched?.outcome]).toEqual([expected, ifEnforced]);
 });
 
 it("loads an enforced deny behind a watched permit, and warns that enforcing won't", () => {

@@ -113,6 +113,8 @@ export function draftConfig(current: Policy | undefined, calls: readonly Call[],
       `Left out, for an unusual name or past ${MAX_NEW_TOOLS} new tools, and so denied once you enforce: ${someOf(leftOut)}.`,
     enforcing.length > 0 &&
       `The catalogue is shared, so these enforcing mandates would no longer deny the new tools as unknown: ${someOf(enforcing.map(({ ref }) => ref.id))}.`,
+    [...added.values()].some(({ shell }) => shell) &&
+      "The draft asks about every shell line. For a coding agent, start from `escbus init coding` and watch with that.",
   ].filter((note) => note !== false);
   return { text: configText(config, comments), policy: compilePolicy(config), notes };
 }

@@ -2,7 +2,7 @@ import type { Policy } from "../../../policy/compile.js";
 import { asEnforced } from "../../../policy/watch.js";
 import type { Outcome } from "../../../schemas/verdict.js";
 import { shortened, visibleLine } from "../../../schemas/visible.js";
-import { type Call, offlineVerdict, toolOf } from "../../offline/replay.js";
+import { type Call, offlineVerdict, shellLineOf, toolOf } from "../../offline/replay.js";
 import { actionSummary, counted, reasonSummary } from "../../offline/wording.js";
 
 const MAX_EXAMPLES = 3;
@@ -34,7 +34,7 @@ export function replay(policy: Policy, calls: readonly Call[], now: Date): Repla
     groups.set(key, group);
     totals[outcome] += 1;
     group.calls += 1;
-    const example = actionSummary(verdict, tool);
+    const example = actionSummary(verdict, tool, shellLineOf(policy, call));
     const isNew = example !== visibleLine(tool) && !group.examples.includes(example);
     if (isNew && verdict.operation && group.examples.length < MAX_EXAMPLES) group.examples.push(example);
   }

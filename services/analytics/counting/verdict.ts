@@ -39,7 +39,7 @@ export function verdictMeasures({ data: { verdict, claims } }: BusEvent<"action-
     measures.claims_corrected = claims.filter(({ status, claimed_status }) => status !== claimed_status).length;
   }
   for (const { code } of reasons) {
-    if (String(code) === "standing_approval" && outcome === "permit") measures.covered = 1;
+    if (code === "standing_approval" && outcome === "permit") measures.covered = 1;
     if (code === "duplicate" || code === "recently_rejected") measures.repeats_denied = 1;
     if (code === "follows_escalation" && outcome === "escalate") measures.repeats_escalated = 1;
   }

@@ -39,7 +39,7 @@ export const watching: Check = {
     for (const candidate of candidates) {
       const { ifEnforced } = candidate.judgement;
       if (!ifEnforced) continue;
-      limited.set(candidate, [clauseLimitsOf(policy, candidate.agent, ifEnforced) ?? []].flat().map(watchedCopy));
+      limited.set(candidate, clauseLimitsOf(policy, candidate.agent, ifEnforced).map(watchedCopy));
     }
     const wanted = [...limited.values()].flat().flatMap(({ limits }) => limits.flatMap(({ windows }) => windows));
     const windows = await loadWindows(tx, wanted, now);
