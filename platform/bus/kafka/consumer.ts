@@ -105,11 +105,16 @@ export class Consumer implements Subscription {
     const ended = AbortSignal.any([failed.signal, this.#stopping.signal]);
     this.#silentSeconds = 0;
     consumer.on(consumer.events.CRASH, ({ payload }) => failed.abort(payload.error));
-    consumer.on(consumer.events.HEARTBEAT, () => (this.#silentSeconds = 0));
+    // After a join that failed, kafkajs can go on with its old partitions. That counts as silence, and ends in a rebuild.
+    consumer.on(consumer.events.HEARTBEAT, () => {
+      if (this.#assignment) this.#silentSeconds = 0;
+    });
     consumer.on(consumer.events.START_BATCH_PROCESS, ({ payload: { topic, partition, offsetLag } }) =>
       this.#unfetched.set(`${topic}:${partition}`, Math.max(0, Number(offsetLag))),
     );
     consumer.on(consumer.events.REBALANCING, () => {
+      // A consumer that has been replaced can still report, and must not unassign its successor.
+      if (failed.signal.aborted) return;
       void this.#commit(consumer);
       this.#assignment = undefined;
     });
