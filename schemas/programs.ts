@@ -48,7 +48,8 @@ const outcome = {
   reaches: z
     .string()
     .regex(listOf("(hidden|ignored|links|filtered)"), "must be any of hidden, ignored, links and filtered")
-    .optional(),
+    .optional()
+    .describe("The files that a recursive read takes in after all."),
   implies: Spellings.optional().describe("Options that a clause should also see."),
   last: z.boolean().optional().describe("Every later word is an operand."),
 };
@@ -59,10 +60,10 @@ export type OptionRule = z.infer<typeof OptionRule>;
 const EntryFields = z.strictObject({
   ...changes,
   flags: Spellings.optional().describe("The options that change nothing about the effects."),
-  options: z.record(Spellings, z.union([Roles, OptionRule])).optional(),
+  options: z.record(Spellings, z.union([Roles, OptionRule])).optional().describe("The options that change the effects, each with a role or a rule."),
   cases: Cases.optional().describe("Rules for operands, by glob."),
-  skips: z.string().regex(listOf("(hidden|ignored)"), "must be hidden, ignored or both").optional(),
-  style: z.enum(["getopt", "ordered", "words", "text"]).optional(),
+  skips: z.string().regex(listOf("(hidden|ignored)"), "must be hidden, ignored or both").optional().describe("The files that a recursive read leaves out."),
+  style: z.enum(["getopt", "ordered", "words", "text"]).optional().describe("How the words are read."),
   help: z.string().optional().describe("Words that only print help or a version when given alone."),
   negations: z.boolean().optional().describe("Each long option in flags also has a --no- form."),
   shared: z.boolean().optional().describe("The options also hold after a subcommand."),
@@ -74,7 +75,7 @@ export type ProgramEntry = z.infer<typeof EntryFields> & { commands?: Record<str
 const Names = z.string().regex(/^[^\s|/]+(\|[^\s|/]+)*$/, 'must be a name without a folder, or several joined by "|"');
 const Entry: z.ZodType<ProgramEntry, ProgramEntry> = EntryFields.extend({
   get commands() {
-    return z.record(Names, Entry).optional();
+    return z.record(Names, Entry).optional().describe("An entry for each subcommand.");
   },
 }).refine((entry) => !entry.open || /(^|\s)(run|install|send|unknown|secret)\b/.test(entry.does ?? ""), {
   path: ["open"],

@@ -238,7 +238,7 @@ describe("the reference", () => {
   it("describes every field, in the editor's schema and in the docs", () => {
     const fields = fieldsIn(z.toJSONSchema(ConfigFile, { io: "input" }));
     expect(fields.length).toBeGreaterThan(80);
-    const text = page("configuration.md");
+    const text = page("configuration.md") + page("programs.md") + page("../guides/standing-approvals.md");
     expect(
       fields.filter(([name, { description }]) => !description || !text.includes(`\`${name}\``)).map(([name]) => name),
     ).toEqual([]);
