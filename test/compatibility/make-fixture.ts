@@ -1,14 +1,18 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { it } from "vitest";
 import { stringify } from "yaml";
 import { writeBackup } from "../../platform/db/backup.js";
 import { SERVICE_NAMES } from "../../schemas/roles.js";
 import { eventRows, pay } from "../audit/record.js";
 import { jumpingClock, startBus } from "../support/bus.js";
-import { AGENT, CONFIG, liveThroughEveryState, until } from "./history.js";
+import { AGENT, CONFIG as FIRST_CONFIG, liveThroughEveryState, until } from "./history.js";
+import { liveThroughRollOut, withRollOut } from "./roll-out.js";
 import { startWebhookSink } from "./webhook-sink.js";
 
-it("writes the fixture", { timeout: 180_000 }, async ({ onTestFinished }) => {
+const CONFIG = withRollOut(FIRST_CONFIG);
+
+it("writes a new fixture", { timeout: 180_000 }, async ({ onTestFinished }) => {
   const clock = jumpingClock();
   clock.jump(Date.parse("2030-01-01T09:00:00Z") - Date.now());
   const sink = await startWebhookSink(CONFIG);
@@ -16,6 +20,7 @@ it("writes the fixture", { timeout: 180_000 }, async ({ onTestFinished }) => {
   const bus = await startBus({ config: sink.config, env, mode: "pglite", clock });
   onTestFinished(() => bus.stop().finally(sink.stop));
   const actions = await liveThroughEveryState(bus);
+  const rollOut = await liveThroughRollOut(bus);
   const [agent, auditor] = [bus.as(`agent:${AGENT}`), bus.as("auditor:ada")];
   const states = async () => (await agent.get("/v1/proposals")).body.items;
   const summary = async () => (await auditor.get("/v1/analytics/summary")).body;
@@ -29,12 +34,18 @@ it("writes the fixture", { timeout: 180_000 }, async ({ onTestFinished }) => {
   await agent.propose(actions["pending-in-outbox"], { id: "pending-in-outbox" });
 
   let backup = "";
-  await writeBackup(bus.runtime.db, [...SERVICE_NAMES, "bus"], async (text) => (backup += text));
+  await writeBackup(bus.runtime.db, [...SERVICE_NAMES, "stops", "bus"], async (text) => (backup += text));
   const keys = Object.fromEntries(
     [`agent:${AGENT}`, "reviewer:dana", "auditor:ada"].map((source) => [source, bus.key(source)]),
   );
   const seen = { now: clock.now(), secret: bus.env.ESCBUS_SECRET, keys, config: CONFIG, actions, figures, audit_head };
-  const yaml = stringify({ ...seen, states: await states() }, { aliasDuplicateObjects: false, lineWidth: 0 });
-  writeFileSync(new URL("fixture/backup.jsonl", import.meta.url), backup);
-  writeFileSync(new URL("fixture/seen.yaml", import.meta.url), yaml);
+  const yaml = stringify(
+    { ...seen, roll_out: rollOut, states: await states() },
+    { aliasDuplicateObjects: false, lineWidth: 0 },
+  );
+  const earlier = readdirSync(import.meta.dirname).filter((name) => /^fixture(-\d+)?$/.test(name));
+  const folder = join(import.meta.dirname, `fixture-${earlier.length + 1}`);
+  mkdirSync(folder);
+  writeFileSync(join(folder, "backup.jsonl"), backup);
+  writeFileSync(join(folder, "seen.yaml"), yaml);
 });

@@ -1,12 +1,12 @@
-import { readBaseline, writeBaseline } from "./baseline.js";
+import { addBaseline, BASELINES, readBaseline } from "./baseline.js";
 import { breaks } from "./breaks.js";
 import { todaysSurface } from "./surface.js";
 
 const today = await todaysSurface();
-const found = process.argv.includes("--breaking") ? [] : breaks(readBaseline(), today);
+const found = BASELINES.flatMap((name) => breaks(readBaseline(name), today));
 if (found.length > 0) {
-  console.error(`${found.join("\n")}\nNothing was recorded: undo these, or accept them with --breaking.`);
+  console.error(`${found.join("\n")}\nNothing was recorded: undo these first.`);
   process.exit(1);
 }
-writeBaseline(today);
+addBaseline(today);
 console.error(`Recorded ${today.size} names.`);
