@@ -51,13 +51,13 @@ export const SABOTAGES: Record<string, Sabotage> = {
     law: "1",
   },
   "second-decision": {
-    file: "services/authorization/escalations/ballot.js",
+    file: "services/authorization/escalations/vote-request.js",
     find: "refuseLate(state) ??",
     put: "",
     law: "3",
   },
   "stale-vote-counted": {
-    file: "services/authorization/escalations/ballot.js",
+    file: "services/authorization/escalations/vote-request.js",
     find: "digest === currentDigest(state)",
     put: "true",
     law: "5",

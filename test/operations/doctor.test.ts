@@ -121,6 +121,7 @@ describe("escbus doctor", () => {
     expect(report).toEqual({
       code: 1,
       node: expect.stringMatching(/^ok/),
+      hooks: expect.stringMatching(/^skip/),
       configuration: expect.stringMatching(/^fail: .*escbus init/),
       secret: expect.stringMatching(/^fail: .*openssl rand/),
       database: expect.stringMatching(/^fail: .*correct DATABASE_URL/),
