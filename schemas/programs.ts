@@ -60,9 +60,16 @@ export type OptionRule = z.infer<typeof OptionRule>;
 const EntryFields = z.strictObject({
   ...changes,
   flags: Spellings.optional().describe("The options that change nothing about the effects."),
-  options: z.record(Spellings, z.union([Roles, OptionRule])).optional().describe("The options that change the effects, each with a role or a rule."),
+  options: z
+    .record(Spellings, z.union([Roles, OptionRule]))
+    .optional()
+    .describe("The options that change the effects, each with a role or a rule."),
   cases: Cases.optional().describe("Rules for operands, by glob."),
-  skips: z.string().regex(listOf("(hidden|ignored)"), "must be hidden, ignored or both").optional().describe("The files that a recursive read leaves out."),
+  skips: z
+    .string()
+    .regex(listOf("(hidden|ignored)"), "must be hidden, ignored or both")
+    .optional()
+    .describe("The files that a recursive read leaves out."),
   style: z.enum(["getopt", "ordered", "words", "text"]).optional().describe("How the words are read."),
   help: z.string().optional().describe("Words that only print help or a version when given alone."),
   negations: z.boolean().optional().describe("Each long option in flags also has a --no- form."),
