@@ -36,8 +36,8 @@ function callValues({ parsed: { operation, target } }: Part, folders: KnownFolde
 }
 
 function effectValues(effect: FoundEffect, part: Part, folders: KnownFolders): Partial<Ask> {
-  const { path, doubtful, glob, host, reach, unrepeatable } = effect;
-  const command = unrepeatable ? undefined : effect.command;
+  const { path, doubtful, glob, host, reach, unrepeatable, approvedAs = effect.command } = effect;
+  const command = (!unrepeatable && approvedAs) || undefined;
   if (path === undefined) return { ...callValues(part, folders), host, command };
   if (doubtful) return { host, command };
   if (glob) return { folder: folders.folderOf(path.replace(/[*?[].*/s, "*"), false), host, command };

@@ -10,6 +10,7 @@ export const ROLES = [
   ...(["url", "remote", "command", "line", "variable", "include", "exclude", "exclude-folder"] as const),
   ...(["sed-script", "awk-program", "jq-filter", "rg-glob", "rg-type", "revision", "line-range"] as const),
   ...(["git-config", "gh-field", "env-command", "xargs-command", "tar-archive", "tar-member", "backup"] as const),
+  ...(["prefix", "branch-or-path"] as const),
 ] as const;
 export type RoleName = (typeof ROLES)[number];
 

@@ -46,7 +46,7 @@ async function init(
   const folder = dirname(resolve(config));
   const text = fromMcp
     ? await (await import("./init/mcp-catalogue.js")).draftFromMcp(words)
-    : await templateText(template, project ?? folder);
+    : await templateText(template, project ?? folder, config);
   try {
     await mkdir(folder, { recursive: true });
     const header = `# yaml-language-server: $schema=./${SCHEMA_COPY}\n`;
@@ -65,7 +65,7 @@ Read it and put in your own tools and reviewers. Then:
   escbus serve${flag}`);
 }
 
-async function templateText(template: string, projectFolder: string): Promise<string> {
+async function templateText(template: string, projectFolder: string, config: string): Promise<string> {
   const text = await readFile(shipped(`#root/cli/templates/${template}.yaml`), "utf8");
-  return withFolders(text, projectFolder);
+  return withFolders(text, projectFolder, config);
 }

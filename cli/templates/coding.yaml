@@ -6,6 +6,7 @@ tools:
   Bash: { kind: process, shell: args.command }
   Monitor: { kind: process, shell: args.command }
   Read: { kind: read, does: read, target: args.file_path, target_type: path } # a read is never held by a pending edit
+  NotebookRead: { kind: read, does: read, target: args.notebook_path, target_type: path }
   LSP: { kind: read, does: read, target: args.filePath, target_type: path }
   LS: { kind: read, does: list, target: args.path, target_type: path }
   Glob: { kind: read, does: list, target: args.path, target_type: path, filter: args.pattern }
@@ -55,7 +56,7 @@ mandates:
         match:
           command: [escbus key, escbus login, escbus approve, escbus narrow, escbus answer, escbus reject, escbus pass,
             escbus request-evidence, escbus revoke, escbus serve, escbus backup, escbus restore, escbus hook,
-            escbus stop, escbus resume, escbus standing, escbus draft]
+            escbus stop, escbus resume, escbus standing, escbus draft, escbus outcome]
         note: Only a person makes keys and votes.
 
       # These ask every time.
@@ -81,7 +82,7 @@ mandates:
           path: [.git, .husky, .githooks, .pre-commit-config.yaml, lefthook.yml, .github/workflows, .github/actions,
             .gitlab-ci.yml, .circleci, .buildkite, Jenkinsfile, azure-pipelines.yml, .vscode/tasks.json,
             .vscode/settings.json, .devcontainer, .mcp.json, .claude/hooks, .claude/agents, .claude/commands,
-            .claude/skills, .codex, .gemini]
+            .claude/skills, .codex, .gemini, .cargo/config*, .yarnrc*, .yarn/releases, .pnpmfile.cjs]
       - { id: destroying-work, effect: escalate, match: { marked: [destructive], path: *project } }
       - id: scratch-files
         effect: permit
@@ -102,15 +103,17 @@ mandates:
         match:
           verb: [Agent, Task, TaskCreate, TaskGet, TaskList, TaskOutput, TaskStop, TaskUpdate, TodoRead, TodoWrite,
             Skill, AskUserQuestion, SendMessage, StructuredOutput, EnterPlanMode, ExitPlanMode, EnterWorktree,
-            ToolSearch, BashOutput, KillBash, KillShell, WebSearch, update_plan, write_todos, ask_user,
-            google_web_search]
+            ToolSearch, BashOutput, KillBash, KillShell, WebSearch, update_plan, request_user_input, write_todos,
+            ask_user, google_web_search, update_topic, activate_skill, enter_plan_mode, exit_plan_mode]
       - { id: looking, effect: permit, match: { does: [read], has_path: false } }
       - { id: the-project, effect: permit, match: { does: [read, write, delete], path: *project } }
       - { id: plans, effect: permit, match: { does: [read, write], path: [~/.claude/plans] } }
       - { id: tool-results, effect: permit, match: { does: [read], path: [~/.claude/projects/*/*/tool-results] } }
 
       # Shell profiles and the like run by themselves too, so they ask every time.
-      - { id: home-settings, effect: escalate, match: { does: [write, delete], path: [~/.*, ~/bin, ~/Library, /etc] } }
+      - id: home-settings
+        effect: escalate
+        match: { does: [write, delete], path: [~/.*, ~/bin, ~/Library, /etc, /dev, /bin, /usr/bin, /usr/local/bin] }
 
       # These ask, and you can answer for later calls too: those with the same command, host, tool or folder.
       - id: tests-and-checks # each runs the project's own code or settings, so one answer covers them all
@@ -118,7 +121,8 @@ mandates:
         match:
           does: [run]
           command: [npm test, pnpm test, yarn test, vitest, jest, tsc, eslint, prettier, biome, pytest, ruff, mypy,
-            pyright, cargo build, cargo check, cargo clippy, cargo test, go build, go test, go vet]
+            pyright, cargo build, cargo check, cargo clippy, cargo test, go build, go test, go vet, npm run test,
+            npm run lint, npm run typecheck, python -m pytest, python3 -m pytest]
         standing: { max: 8h, same: [] }
       - { id: running, effect: escalate, match: { does: [run] }, standing: &command { max: 8h, same: [command] } }
       - { id: installing, effect: escalate, match: { does: [install] }, standing: { max: 1h, count: 20, same: [command] } }

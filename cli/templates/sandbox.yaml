@@ -6,6 +6,7 @@ tools:
   Bash: { kind: process, shell: args.command }
   Monitor: { kind: process, shell: args.command }
   Read: { kind: read, does: read, target: args.file_path, target_type: path } # a read is never held by a pending edit
+  NotebookRead: { kind: read, does: read, target: args.notebook_path, target_type: path }
   LSP: { kind: read, does: read, target: args.filePath, target_type: path }
   LS: { kind: read, does: list, target: args.path, target_type: path }
   Glob: { kind: read, does: list, target: args.path, target_type: path, filter: args.pattern }
@@ -55,7 +56,7 @@ mandates:
         match:
           command: [escbus key, escbus login, escbus approve, escbus narrow, escbus answer, escbus reject, escbus pass,
             escbus request-evidence, escbus revoke, escbus serve, escbus backup, escbus restore, escbus hook,
-            escbus stop, escbus resume, escbus standing, escbus draft]
+            escbus stop, escbus resume, escbus standing, escbus draft, escbus outcome]
         note: Only a person makes keys and votes.
 
       # These ask every time.
@@ -81,8 +82,8 @@ mandates:
         match:
           verb: [Agent, Task, TaskCreate, TaskGet, TaskList, TaskOutput, TaskStop, TaskUpdate, TodoRead, TodoWrite,
             Skill, AskUserQuestion, SendMessage, StructuredOutput, EnterPlanMode, ExitPlanMode, EnterWorktree,
-            ToolSearch, BashOutput, KillBash, KillShell, WebSearch, update_plan, write_todos, ask_user,
-            google_web_search]
+            ToolSearch, BashOutput, KillBash, KillShell, WebSearch, update_plan, request_user_input, write_todos,
+            ask_user, google_web_search, update_topic, activate_skill, enter_plan_mode, exit_plan_mode]
       - { id: inside-the-sandbox, effect: permit, match: { does: [read, write, delete, run, install, fetch, unknown] } }
 
 reviewers:

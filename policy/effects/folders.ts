@@ -42,9 +42,10 @@ export class KnownFolders {
     return /^(\/|[a-z]:\/)/i.test(folder) && !isWide ? folder : undefined;
   }
 
-  /** This and the next two take a path's names in lower case. */
-  isInProject(names: readonly string[]): boolean {
-    return this.#around(names).length > 0;
+  /** Returns the names below the innermost project, if there is one. This and the next two take names in lower case. */
+  withinProject(names: readonly string[]): string[] | undefined {
+    const depths = this.#around(names).map(({ length }) => length);
+    return depths.length > 0 ? names.slice(Math.max(...depths)) : undefined;
   }
 
   holdsProject(names: readonly string[]): boolean {

@@ -17,6 +17,8 @@ export interface FoundEffect extends Omit<Effect, "recursive"> {
   reading?: CommandReading;
   /** The command's name says too little about what it does here, so no standing approval may go by it. */
   unrepeatable?: boolean;
+  /** A standing approval goes by this in place of `command`. If it is null, none may go by the command. */
+  approvedAs?: string | null;
 }
 
 export function unknownEffect(reason: string): FoundEffect {

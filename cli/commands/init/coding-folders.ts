@@ -1,13 +1,17 @@
 import { realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
-import { parse, resolve } from "node:path";
+import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { UserError } from "../../../schemas/user-error.js";
 
 const PROJECTS = '"/path/to/project", "/path/to/project/.claude/worktrees/*"';
+const OWN_FILE = "escbus.yaml";
 const HOME = '"/path/to/home"';
 
-/** Puts the project and the home into a template. The project need not exist here, since the agent may run elsewhere. */
-export async function withFolders(template: string, given: string): Promise<string> {
+/**
+ * Puts the project, the home and the configuration's own path into a template. The project need not exist here, since
+ * the agent may run elsewhere.
+ */
+export async function withFolders(template: string, given: string, config: string): Promise<string> {
   if (!template.includes(PROJECTS)) return template;
   const home = resolve(process.env.ESCBUS_HOME_DIR || homedir());
   const project = resolve(given.replace(/^~(?=\/|$)/, () => home));
@@ -23,7 +27,17 @@ export async function withFolders(template: string, given: string): Promise<stri
   // The hook reports where a link leads, so a project behind one is known by both paths.
   const paths = new Set([project, await realpath(project).catch(() => project)]);
   const projects = [...paths].flatMap((path) => [path, `${path.replace(/\/$/, "")}/.claude/worktrees/*`]);
+  const guarded = await guardedPath(resolve(config), [...paths]);
   return template
+    .replace(OWN_FILE, (usual) => (basename(config) === usual ? usual : `${usual}, ${JSON.stringify(guarded)}`))
     .replace(HOME, () => JSON.stringify(home))
     .replace(PROJECTS, () => projects.map((path) => JSON.stringify(path)).join(", "));
+}
+
+/** An absolute path within the project would make every search of the project ask, so there it is relative. */
+async function guardedPath(config: string, projects: string[]): Promise<string> {
+  const folder = dirname(config);
+  const real = join(await realpath(folder).catch(() => folder), basename(config));
+  const project = projects.find((path) => real.startsWith(`${path}/`));
+  return project ? relative(project, real) : config;
 }

@@ -4,7 +4,17 @@ import { folded } from "../../targets/spelling.js";
 import type { KnownFolders } from "../folders.js";
 import type { FoundEffect } from "../found.js";
 import type { Reach } from "../programs/types.js";
-import { aimsAt, hasEnding, isBroad, isFileName, isSourceName, mayMatch, shellMayMatch, starred } from "./names.js";
+import {
+  aimsAt,
+  hasEnding,
+  holdsSettings,
+  isBroad,
+  isFileName,
+  isSourceName,
+  mayMatch,
+  shellMayMatch,
+  starred,
+} from "./names.js";
 import { type Place, placesOf } from "./places.js";
 
 /** An effect names a guarded path, may reach it through a wildcard or a folder, or leaves it alone. */
@@ -75,16 +85,22 @@ export class GuardedPath {
     if (!reach || isSkipped(rest, reach)) return false;
     const last = rest.at(-1) ?? "";
     const include = reach.include?.map((name) => starred(folded(name)));
-    if (include?.some((name) => mayMatch(name, last) && aimsAt(name, last))) return true;
+    const looksFor = (name: string): boolean => aimsAt(name, last) || (name.startsWith(".") && last.startsWith("."));
+    if (include?.some((name) => mayMatch(name, last) && looksFor(name))) return true;
     // Git is taken to ignore what is guarded by name, but a home is no repository.
     if (!isExpected || (reach.skipsIgnored && !this.folders.holdsHome(folder))) return false;
     return include?.some((name) => mayMatch(name, last) || !(hasEnding(last) || isSourceName(name))) ?? true;
   }
 
-  /** Guarded files are expected at the top of a project or a home. A read also expects them in any folder outside the projects. */
+  /**
+   * Guarded files are expected at the top of a project or a home. A read also expects them in a project's folders of
+   * settings, and in any folder outside the projects.
+   */
   #mayHoldGuarded(folder: readonly string[], { effect }: FoundEffect): boolean {
     if (this.folders.holdsProject(folder) || this.folders.holdsHome(folder)) return true;
-    return effect === "read" && !this.folders.isInProject(folder) && !isFileName(folder.at(-1) ?? "");
+    if (effect !== "read" || isFileName(folder.at(-1) ?? "")) return false;
+    const inProject = this.folders.withinProject(folder);
+    return inProject === undefined || holdsSettings(inProject);
   }
 }
 

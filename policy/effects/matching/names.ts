@@ -5,7 +5,19 @@ const SOURCE_ENDINGS = new Set(
   `astro c cc cjs clj cpp cs css cts dart erl ex exs go graphql h hpp hs htm html java js jsx kt kts less lua m md mdx
   mjs ml mts php proto py pyi r rb rs rst sass scala scss sol svelte svg swift ts tsx vue zig`.split(/\s+/),
 );
-const DATA_ENDINGS = new Set("csv json jsonl lock log out toml txt xml yaml yml".split(" "));
+const DATA_ENDINGS = new Set("csv gif jpeg jpg json jsonl lock log out pdf png toml txt webp xml yaml yml".split(" "));
+
+const SETTINGS_FOLDERS = new Set(
+  `cert certs conf config configs credentials deploy deployment docker env envs environments helm infra infrastructure
+  k8s keys ops secrets ssl terraform`.split(/\s+/),
+);
+const APPLICATION = /^(backend|frontend|apps(\/[^/]+)?)(\/|$)/;
+
+/** Tells whether a folder of a project is one for settings or keys, or is the top of one of its applications. */
+export function holdsSettings(names: readonly string[]): boolean {
+  const [first = ""] = names.join("/").replace(APPLICATION, "").split("/");
+  return first === "" || SETTINGS_FOLDERS.has(first);
+}
 
 function endingOf(name: string): string {
   const dot = name.lastIndexOf(".");

@@ -15,6 +15,8 @@ export type * from "./types.js";
 export { isHarmlessVariable, isSecretVariable } from "./variables.js";
 
 const SYSTEM_FOLDER = /^\/(s?bin|usr\/s?bin|usr\/local\/bin|opt\/homebrew\/bin)\/[^/]+$/;
+/** `npx` starts the bus's own command under these names too, and a deny on it must still hold. */
+const OWN_PACKAGE = /^(escbus|escalation-bus)(@.*)?$/;
 const MAX_WORDS = 2000;
 
 let builtIn: ProgramTable | undefined;
@@ -29,7 +31,7 @@ export function programTable(own?: Programs): ProgramTable {
 export function readCommand(words: readonly Word[], table = programTable(), input?: readonly Word[]): CommandReading {
   const [first = { text: "" }, ...rest] = words.slice(0, MAX_WORDS);
   if (!isLiteral(first)) return readUnlisted("", rest, { effect: "unknown", reason: "the program isn't known" });
-  const name = posix.basename(first.text);
+  const name = posix.basename(first.text).replace(OWN_PACKAGE, "escbus");
   const program = table.get(name);
   const isScript = first.text.includes("/") && !SYSTEM_FOLDER.test(first.text);
   const run: ProgramEffect = { effect: "run", path: first };

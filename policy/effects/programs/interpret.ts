@@ -7,6 +7,9 @@ import { splitList } from "./table.js";
 import type { CommandReading, ProgramEffect, Word } from "./types.js";
 import { expands, isLiteral, quote, sliceWord } from "./words.js";
 
+/** Each filter is later compared with each guard for each path, so their number multiplies the cost. */
+const MAX_RULED_OPTIONS = 48;
+
 interface RuledWord {
   rule: OptionRule;
   value?: Word | undefined;
@@ -15,13 +18,15 @@ interface RuledWord {
 /** Applies an entry's rules to a parsed command. */
 export function interpret(parsed: ParsedCommand, input: readonly Word[] | undefined): CommandReading {
   const { entry } = parsed.program;
+  const options = parsed.options.filter(({ rule }) => rule);
   const ruled = [
-    ...parsed.options.flatMap(rulesOfOption),
+    ...options.slice(0, MAX_RULED_OPTIONS).flatMap(rulesOfOption),
     ...parsed.operands.flatMap((operand) => findCase(entry.cases, operand) ?? []),
   ];
   const rules = ruled.map(({ rule }) => rule);
   const reading = new Reading(parsed, rules, input);
   for (const problem of parsed.problems) reading.unknown(problem);
+  if (options.length > MAX_RULED_OPTIONS) reading.unknown(`it has over ${MAX_RULED_OPTIONS} options that matter`);
   for (const { rule, value } of ruled) {
     if (value) apply(rule.value, [value], reading);
     apply(rule.adds, [], reading);

@@ -16,7 +16,7 @@ export interface Word {
 
 /** Which files beneath a folder a program reaches. With no field set, it reaches all of them. */
 export interface Reach {
-  /** A file is reached only if its base name matches one of these globs. */
+  /** A file is reached only if its base name matches one of these globs, in either case. */
   include?: string[];
   /** A file is left out if its base name matches one of these globs. */
   exclude?: string[];

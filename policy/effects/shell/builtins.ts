@@ -1,4 +1,5 @@
-import { isHarmlessVariable } from "../programs/index.js";
+import { derivedId } from "../../../schemas/ids.js";
+import { isHarmlessVariable, isSecretVariable } from "../programs/index.js";
 import type { Word } from "../programs/types.js";
 import type { Findings } from "./findings.js";
 import { inFolder, mentionsIn } from "./paths.js";
@@ -26,6 +27,7 @@ export function assign(scope: Scope, name: string, value: Word, isExported: bool
     findings.add({
       effect: "unknown",
       command: `${name}=`,
+      approvedAs: `${name}=${isSecretVariable(name) ? `(hashed) ${derivedId(value.text)}` : value.text}`,
       reason: `${name} can change what a program does`,
       mentions: mentionsIn([value], scope, findings),
       unrepeatable: value.unknown !== undefined,

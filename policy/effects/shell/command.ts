@@ -2,7 +2,9 @@ import type { EffectMark } from "../../../schemas/effects.js";
 import { parsedUrl } from "../../targets/url.js";
 import type { FoundEffect } from "../found.js";
 import type { CommandReading, ProgramEffect, Word } from "../programs/types.js";
+import { approvedName } from "./approved-name.js";
 import type { Findings } from "./findings.js";
+import { keptByMove } from "./moves.js";
 import { addOnPath, mentionsIn } from "./paths.js";
 import type { Scope } from "./scope.js";
 
@@ -20,11 +22,8 @@ export function addCommandEffects(
   const mentions = runsUnseenCode ? mentionsIn(given, scope, findings) : [];
   // Approving a program that has no entry is a choice. An unknown option or value could make any command do anything.
   const isOpenEnded = isListed || given.some(({ unknown }) => unknown);
-  const readPaths = new Set(
-    reading.effects.flatMap(({ effect, path, namesOnly }) =>
-      effect === "read" && !namesOnly ? (path?.text ?? []) : [],
-    ),
-  );
+  const isKept = keptByMove(reading, scope, findings);
+  const approvedAs = runsUnseenCode ? approvedName(reading) : null;
   for (const each of reading.effects) {
     const { effect, path, recursive, namesOnly, host, reason } = each;
     const found: FoundEffect = {
@@ -34,9 +33,9 @@ export function addCommandEffects(
       reach: recursive,
       names_only: namesOnly || undefined,
       host: host && (parsedUrl(`http://${host}`)?.hostname ?? host),
-      marks: marksOf(each, readPaths),
+      marks: marksOf(each, isKept),
       reason,
-      ...(UNSEEN_CODE.has(effect) && { mentions }),
+      ...(UNSEEN_CODE.has(effect) && { mentions, approvedAs }),
       ...(effect === "unknown" && isOpenEnded && { unrepeatable: true }),
     };
     if (!path) findings.add(found);
@@ -44,14 +43,13 @@ export function addCommandEffects(
   }
 }
 
-/** Deleting many files at once destroys work, unless the command reads them too, as a move does. */
+/** Deleting many files at once destroys work, unless the command moves them to a place where they are kept. */
 function marksOf(
   { effect, path, recursive, secret, destroys }: ProgramEffect,
-  readPaths: ReadonlySet<string>,
+  isKept: (path: Word) => boolean,
 ): EffectMark[] | undefined {
   const marks: EffectMark[] = secret ? ["secret"] : [];
-  const deletesMany =
-    effect === "delete" && path && (recursive || path.glob || path.beneath) && !readPaths.has(path.text);
+  const deletesMany = effect === "delete" && path && (recursive || path.glob || path.beneath) && !isKept(path);
   if (destroys || deletesMany) marks.push("destructive");
   return marks.length > 0 ? marks : undefined;
 }

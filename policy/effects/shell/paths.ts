@@ -13,7 +13,7 @@ const NO_FILE_READ = /^\/dev\/(null|zero|u?random|stdin|fd\/0)$/;
 const NO_FILE_WRITTEN = /^\/dev\/(null|stdout|stderr|fd\/[12])$/;
 
 /** Resolves a word in each folder that the shell may be in. A result is unknown if the word or its folder is. */
-function resolved(word: Word, { folders }: Scope, findings: Findings): (Word & { folder?: string })[] {
+export function resolved(word: Word, { folders }: Scope, findings: Findings): (Word & { folder?: string })[] {
   if (word.unknown || word.text.length > MAX_PATH_CHARACTERS) return [{ ...word, unknown: "one" }];
   const text = findings.folders.expandHome(word.text);
   if (text.startsWith("/")) return [{ ...word, text }];

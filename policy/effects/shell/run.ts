@@ -2,16 +2,17 @@ import { posix } from "node:path";
 import type { Assignment, Command } from "unbash";
 import { type ProgramTable, readCommand } from "../programs/index.js";
 import type { CommandReading, Word } from "../programs/types.js";
+import { SHELLS } from "./approved-name.js";
 import { assign, assignmentIn, BUILTINS } from "./builtins.js";
 import { addCommandEffects, atRepositoryRoot } from "./command.js";
 import type { Findings } from "./findings.js";
+import { keepsLines } from "./line-filters.js";
 import { inFolder } from "./paths.js";
 import { followRedirects } from "./redirects.js";
 import { always, either, merged, type Outcome, type Scope, UNKNOWN_WORD } from "./scope.js";
 import { type Expansion, expandValue, expandWord } from "./words.js";
 
 const MAX_WRAPPERS = 12;
-const SHELLS = new Set(["sh", "bash", "zsh", "dash", "ksh"]);
 /** These run their command in the shell itself, where it can change the folder and the variables. */
 const IN_SAME_SHELL = new Set(["eval", "command", "builtin", "time"]);
 
@@ -106,7 +107,7 @@ function runWords(words: Word[], scope: Scope, call: Call, walk: Walk): Result {
     else left = walk.line(inner.line.text, sharesShell ? own : inNewShell(own));
     if (sharesShell) after = merged(after, left);
   }
-  return { ...always(after), prints: printedBy(words, reading, scope, findings) };
+  return { ...always(after), prints: keepsLines(reading) ? call.files : printedBy(words, reading, scope, findings) };
 }
 
 function runBuiltin(

@@ -29,7 +29,7 @@ export const ARCHIVES: Programs = {
       "-X|--exclude-from=": "read",
       "--index-file=": "write",
       "-h|--dereference": { reaches: "links" },
-      "--to-command= -I|--use-compress-program= -F|--info-script=": { adds: "run" },
+      "--to-command= -I|--use-compress-program= -F|--info-script=": { adds: "run unknown" },
       "--checkpoint-action= --rsh-command= -T|--files-from= -P|--absolute-names --transform|--xform=": {
         adds: "unknown",
       },

@@ -116,9 +116,9 @@ export const CORE_FILES: Programs = {
     options: { "-r|--reference=": "list" },
   },
   truncate: {
-    flags: "-c|--no-create -o|--io-blocks -s|--size=",
+    flags: "-c|--no-create -o|--io-blocks",
     operands: "write...",
-    options: { "-r|--reference=": "list" },
+    options: { "-s|--size=": { files: "write delete" }, "-r|--reference=": { value: "list", files: "write delete" } },
   },
   tee: { style: "getopt", flags: "-a|--append -i|--ignore-interrupts -p --output-error=?", operands: "write..." },
   "chown|chgrp|chcon": OWNERSHIP,
@@ -132,7 +132,17 @@ export const CORE_FILES: Programs = {
       "*": "unknown",
     },
   },
-  // The names of the pieces come from a prefix and a counter.
-  "split|csplit": { does: "unknown", open: true },
+  split: {
+    flags: `-NUMBER -a|--suffix-length= -b|--bytes= -C|--line-bytes= -d --numeric-suffixes=? -x --hex-suffixes=?
+      -e|--elide-empty-files -l|--lines= -n|--number= -t|--separator= -u|--unbuffered --verbose`,
+    operands: "read prefix...",
+    otherwise: "prefix:x",
+  },
+  csplit: {
+    flags: "-k|--keep-files --suppress-matched -n|--digits= -s|-q|--quiet|--silent -z|--elide-empty-files",
+    operands: "read text...",
+    does: "prefix:xx",
+    options: { "-f|--prefix=": { value: "prefix", does: "read" } },
+  },
   sync: looks("-d|--data -f|--file-system", "list..."),
 };

@@ -10,6 +10,9 @@ const INFO = plain("-f|--format=");
 const EVENTS = plain("-f|--filter= --format= --since= --until=");
 /** A container can be given any folder of the machine, with the rights of root. */
 const RUNS = open("run");
+const BUILDS = open("install run", {
+  options: { "--push": "send", "-o|--output=": { cases: { "*registry*|*push*": { adds: "send" } } } },
+});
 const CHANGES = open("unknown");
 const REMOVES = plain("-f|--force -a|--all -v|--volumes --filter=", "delete discard");
 const STOPS = plain("-t|--time|--timeout= -s|--signal=", "write");
@@ -30,7 +33,7 @@ const CONTAINERS: Programs = {
 };
 const IMAGES: Programs = {
   history: HISTORY,
-  build: open("install run"),
+  build: BUILDS,
   pull: open("install"),
   push: open("send"),
   tag: plain("", "write"),
@@ -51,8 +54,11 @@ const COMPOSE: ProgramEntry = {
     config: plain("--format=", "secret", {
       options: { "--services --volumes --profiles --images --networks -q|--quiet": { does: "read" } },
     }),
-    "up|build|run": open("install run"),
-    "exec|start|restart|create": RUNS,
+    up: open("install run"),
+    build: BUILDS,
+    run: open("install run"),
+    exec: RUNS,
+    "start|restart|create": RUNS,
     "stop|kill|pause|unpause": STOPS,
     "down|rm": plain("--remove-orphans -t|--timeout= -f|--force -s|--stop --rmi=", "delete", {
       options: { "-v|--volumes": "discard" },
@@ -89,7 +95,7 @@ export const DOCKER: Programs = {
         commands: {
           "ls|du|version|inspect": plain("--format= --no-trunc --verbose"),
           imagetools: { commands: { inspect: plain("--format= --raw", "fetch") } },
-          "build|bake": open("install run", { options: { "--push": "send" } }),
+          "build|bake": BUILDS,
           prune: REMOVES,
         },
       },

@@ -34,11 +34,9 @@ const CHANGING: Programs = {
   },
   checkout: {
     flags: "-b= -t|--track=? --no-track -d|--detach -q|--quiet --orphan= --guess --no-guess",
-    operands: "text discard...",
-    // A lone operand may be a branch or a path. One that looks like a path is taken for one.
-    cases: { "*.*|*/|:*": "discard" },
+    operands: "branch-or-path discard...",
     does: "change",
-    options: { "-- -f|--force -p|--patch -m|--merge --ours --theirs": "discard", "-B=": "discard" },
+    options: { "-f|--force -p|--patch -m|--merge --ours --theirs": "discard", "-B=": "discard" },
   },
   switch: plain("-c|--create= -d|--detach -t|--track=? --no-track -q|--quiet --orphan= --guess --no-guess", "change", {
     options: { "-f|--force|--discard-changes": "discard", "-C|--force-create=": "discard" },

@@ -123,7 +123,7 @@ export const PYTHON: Programs = {
         options: {
           "--with=": "install",
           "--env-file=": "read",
-          "-m|--module": { operands: "text..." },
+          "-m|--module": { operands: "text...", named: true },
           "--script": { operands: "run text..." },
         },
       },

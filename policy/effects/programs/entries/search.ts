@@ -29,7 +29,7 @@ const GREP: ProgramEntry = looks(
 );
 
 export const SEARCH: Programs = {
-  "grep|egrep|fgrep|ggrep": GREP,
+  "grep|egrep|fgrep|ggrep|zgrep": GREP,
   rg: {
     ...SEARCH_HERE,
     help: "--help -h --version -V",

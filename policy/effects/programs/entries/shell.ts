@@ -5,12 +5,16 @@ import { looks, open, plain, wraps } from "./shapes.js";
 export const SHELL: Programs = {
   "sh|bash|dash|zsh|ksh": {
     style: "ordered",
-    flags: "-e -u -x -v -f -o= -l|--login --norc --noprofile --posix",
+    flags: "-e -u -x -v -f -l|--login --norc --noprofile --posix",
     operands: "run text...",
     // With no script the shell runs its input, and with one the bare effect adds nothing.
     cases: { "+*": "unknown" },
     does: "run",
-    options: { "-c": { operands: "line text...", does: "" } },
+    options: {
+      "-c": { operands: "line text...", does: "" },
+      // Other settings change how the line is read, as `keyword` does by taking arguments for assignments.
+      "-o=": { value: "unknown", cases: { "pipefail|errexit|nounset|xtrace": "text" } },
+    },
   },
   "source|.": { style: "text", operands: "run text...", help: "" },
   eval: { style: "text", operands: "line...", help: "" },
@@ -62,5 +66,7 @@ export const SHELL: Programs = {
     does: "unknown",
   }),
   chroot: wraps("--userspec= --groups= --skip-chdir", { operands: "text command...", does: "unknown" }),
-  "su|runcon": open("unknown"),
+  // These can start any command. Having an entry keeps a standing approval from being offered for them.
+  "su|runcon|pkexec|nsenter|unshare|busybox|trap|flock|parallel|strace|script|expect|tmux|screen": open("unknown"),
+  "fish|csh|tcsh|pwsh|powershell|osascript": open("unknown"),
 };

@@ -70,6 +70,7 @@ export const TOOLCHAINS: Programs = {
     recursive: true,
     skips: "hidden",
     operands: "read...",
+    cases: { "*": { adds: "include:*.go" } },
     options: { "-w": { files: "edit" } },
   },
   // Even with -n, make runs the shell commands that a makefile's variables hold.

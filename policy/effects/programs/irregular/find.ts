@@ -83,7 +83,7 @@ function splitTerms(rest: Word[], unknown: (reason: string) => void): Term[] {
 
 /** Finds a `-name`, or a group of them joined by `-o`, that every file must pass before any action. */
 function nameFilter(terms: Term[]): Reach {
-  const isName = ({ name, values: [value] }: Term): boolean => name === "-name" && !!value && isPlainGlob(value);
+  const isName = ({ name, values: [value] }: Term): boolean => /^-i?name$/.test(name) && !!value && isPlainGlob(value);
   const letters = terms.map((term) => {
     if (isName(term)) return "n";
     if (ACTS.test(term.name)) return "A";

@@ -1,5 +1,5 @@
 import type { Word } from "../types.js";
-import { isLiteral } from "../words.js";
+import { expands, isLiteral } from "../words.js";
 
 /** In `tar czf out.tgz src`, the letters are options, and their values follow in the same order. */
 function tarWithDashes(words: Word[]): Word[] {
@@ -33,9 +33,25 @@ function sedWithoutEmptySuffix(words: Word[]): Word[] {
   );
 }
 
-/** Older spellings that an entry can't describe, rewritten to ones that it can. */
+/** Bash's `%n` assigns to a variable, as the option -v does. */
+function printfWithAssignment(words: Word[]): Word[] {
+  const format = words[words[0]?.text === "--" ? 1 : 0]?.text ?? "";
+  return /%[-+ #'\d.*hjlLtz]*n/.test(format.replaceAll("%%", "")) ? [{ text: "-v" }, ...words] : words;
+}
+
+/** An unknown word may be `-v`, which can run a command, but not where the other words make it a plain operand. */
+function testWithoutValues(words: Word[]): Word[] {
+  const shape = words.map((word) => (isLiteral(word) ? word.text : expands(word) ? "* *" : "?")).join(" ");
+  const isPlain = /^(! )?(\?|-[defLnrswxz] \?|[^\s*]* (==?|!=) [^\s*]*)( \])?$/.test(shape);
+  return isPlain ? words.filter(isLiteral) : words;
+}
+
+/** Spellings that an entry can't describe, rewritten to ones that it can. */
 export const RESPELLINGS = new Map([
   ["tar", tarWithDashes],
+  ["printf", printfWithAssignment],
+  ["test", testWithoutValues],
+  ["[", testWithoutValues],
   ["tree", treeWithoutBundles],
   ["sed", sedWithoutEmptySuffix],
   [

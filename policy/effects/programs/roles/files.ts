@@ -15,6 +15,12 @@ function onPaths(effect: "read" | "write" | "delete" | "run"): Role {
 
 /** The gate can't see whether a destination is a folder, so both it and each source's name within it are written. */
 function into(target: Word, reading: Reading): void {
+  // With several destinations, the pairs of a source and a destination would be too many to list.
+  if (reading.parsed.values("-t").length > 1) {
+    reading.unknown("it has more than one destination");
+    reading.touch("write", target, { recursive: {} });
+    return;
+  }
   const sources = reading.parsed.operands.filter((operand) => operand !== target);
   const isFolder = /(^|\/)\.{0,2}$/.test(target.text) || sources.length > 1;
   const merges = reading.parsed.has("-T") || sources.some(({ text }) => /(^|\/)\.{0,2}$/.test(text));
@@ -54,6 +60,7 @@ export const FILE_ROLES = {
   move: both("read", "delete"),
   into: each(into),
   link: each(link),
+  prefix: each((word, reading) => reading.touch("write", { ...word, text: `${word.text}*`, glob: true })),
   backup: each(backup),
   folder: each((word, reading) => {
     reading.folders.push(word);

@@ -1,10 +1,18 @@
 import { each, type Reading, type Role } from "../reading.js";
 import type { Word } from "../types.js";
-import { quote, sliceWord } from "../words.js";
+import { isLiteral, quote, sliceWord } from "../words.js";
 
 const HERE: Word = { text: "." };
 const ONLY_A_REVISION = /^(HEAD|@)$|^[^/.].*(\w\.\.+\w|\.\.$|[~^]\d*$|@\{)/;
 const EXCLUDING_PATHSPEC = /^:([!^]|\(exclude\))/;
+const FILE_ENDING_OR_PARENT = /\.[a-z]\w*$|\.\./i;
+/** Branches, tags and commits usually have such names, and folders don't. */
+const USUAL_REF = new RegExp(
+  [
+    String.raw`^(-|main|master|trunk|develop|HEAD([~^]\d*)*|[\da-f]{7,40}|v?\d+(\.\d+)+)$`,
+    String.raw`^((feat|feature|fix|bugfix|hotfix|chore|refactor)[/-]|(origin|claude|codex)/|release/v?\d)[\w./-]*\w$`,
+  ].join("|"),
+);
 
 /** Reads the operands of a git command, each of which may be a revision, a path, or `revision:path`. */
 function revisions(words: Word[], reading: Reading): void {
@@ -43,6 +51,21 @@ function lineRange(word: Word, reading: Reading): void {
   else for (const { index } of colons) reading.touch("read", sliceWord(word, index + 1));
 }
 
+/** `git checkout NAME` discards the changes in NAME if no branch is called that, and the gate can't see the branches. */
+function branchOrPath(word: Word, reading: Reading): void {
+  const { parsed } = reading;
+  const isUsualRef = isLiteral(word) && USUAL_REF.test(word.text) && !FILE_ENDING_OR_PARENT.test(word.text);
+  const isRef =
+    parsed.beforeDashes === undefined
+      ? isUsualRef || ["-b", "-d", "-t", "--orphan"].some((option) => parsed.has(option))
+      : parsed.beforeDashes > 0;
+  if (!isRef) discard([], reading);
+}
+
+function discard(_words: Word[], reading: Reading): void {
+  reading.add({ effect: "delete", path: HERE, destroys: true });
+}
+
 function configure(_words: Word[], reading: Reading): void {
   if (["--global", "--system", "-f"].some((option) => reading.parsed.has(option))) {
     reading.unknown("it changes git's settings outside the repository's own file");
@@ -53,6 +76,7 @@ export const GIT_ROLES = {
   revision: revisions,
   "line-range": each(lineRange),
   change: (_words, reading) => reading.add({ effect: "write", path: HERE }),
-  discard: (_words, reading) => reading.add({ effect: "delete", path: HERE, destroys: true }),
+  discard,
+  "branch-or-path": each(branchOrPath),
   "git-config": configure,
 } satisfies Record<string, Role>;
