@@ -1,4 +1,5 @@
 import { EndedSessions } from "../../platform/sessions/ended-sessions.js";
+import { SIGN_IN_MIGRATION } from "./sessions/tables.js";
 import { STANDING_APPROVALS_MIGRATION } from "./standing/tables.js";
 
 export const endedSessions = new EndedSessions("authorization");
@@ -75,4 +76,5 @@ export const MIGRATIONS = [
    end $$;`,
 
   STANDING_APPROVALS_MIGRATION,
+  SIGN_IN_MIGRATION,
 ];
