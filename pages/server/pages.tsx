@@ -16,7 +16,7 @@ import type { Alerts } from "../layout/alerts.js";
 import { Layout, type Page } from "../layout/layout.js";
 import { FormToken, Panel } from "../parts/basics.js";
 import { type AssetUrl, serveAssets } from "./assets.js";
-import { formToken, isOwnForm } from "./csrf.js";
+import { formOwner, formToken } from "./csrf.js";
 import { readSession } from "./session-cookie.js";
 
 const MAX_FORM_BYTES = { signedIn: 256 * 1024, open: 8 * 1024 };
@@ -34,6 +34,11 @@ const HEADERS = {
 const STALE_FORM = new Refusal(
   "forbidden",
   "This form is too old, was sent from another site, or cookies are off. Nothing was changed. Load the page again.",
+);
+
+const OTHER_PERSON = new Refusal(
+  "forbidden",
+  "This page was loaded before you signed in under this name. Nothing was changed. Load the page again.",
 );
 
 export interface PageRequest<Who = Session> {
@@ -92,6 +97,7 @@ export class Pages {
     this.#context = context;
     this.#ended = options.ended;
     this.#assetUrl = serveAssets(context.http.app, options.prefix);
+    context.http.refuseBrowser = (reply, refusal) => this.#send(reply.headers(HEADERS), refusal, undefined);
   }
 
   /** Serves a page to those who are signed in. Any role will do, unless `roles` names some. */
@@ -105,19 +111,29 @@ export class Pages {
       if (roles && !roles.includes(session.role)) {
         return new Refusal("forbidden", `This is for the role ${roles.join(" or ")}, and yours is ${session.role}.`);
       }
-      return this.#forged(given, session) ? STALE_FORM : handler({ ...given, session });
+      return this.#refuseForm(given, session, sourceOf(session)) ?? handler({ ...given, session });
     });
   }
 
   /** Serves a page to anyone. */
   serveOpen(address: Address, handler: (given: PageRequest<Session | undefined>) => Promise<PageResponse>): void {
-    this.#route(address, MAX_FORM_BYTES.open, async (given) =>
-      this.#forged(given, given.session) ? STALE_FORM : handler(given),
+    this.#route(
+      address,
+      MAX_FORM_BYTES.open,
+      async (given) => this.#refuseForm(given, given.session) ?? handler(given),
     );
   }
 
-  #forged({ reply: { request }, form }: Omit<PageRequest, "session">, session: Session | undefined): boolean {
-    return request.method === "POST" && !isOwnForm(this.#context, request, form, session);
+  /** A form must come from this browser. If `person` is given, it must also have been shown to them. */
+  #refuseForm(
+    { reply: { request }, form }: Omit<PageRequest, "session">,
+    session: Session | undefined,
+    person?: string,
+  ): Refusal | undefined {
+    if (request.method !== "POST") return undefined;
+    const owner = formOwner(this.#context, request, form, session);
+    if (!owner) return STALE_FORM;
+    return person === undefined || owner.person === person ? undefined : OTHER_PERSON;
   }
 
   #route(

@@ -5,14 +5,19 @@ import { Form, Notice, Panel } from "../parts/basics.js";
 
 export const OIDC_PATH = "/sign-in/oidc";
 
-interface SignIn {
-  next?: string;
+/** These are the ways in that this bus has, besides `escbus login`. */
+export interface Ways {
   oidc: boolean;
+  mail: "set" | "none" | "unknown";
+}
+
+interface SignIn extends Ways {
+  next?: string;
   problem?: string;
   status?: number;
 }
 
-export function signInPage({ next, oidc, problem, status }: SignIn): Page {
+export function signInPage({ next, oidc, mail, problem, status }: SignIn): Page {
   const body = (
     <Panel title="Sign in">
       {problem ? <Notice tone="warn">{problem}</Notice> : <p class="muted">See what agents ask to do, and decide.</p>}
@@ -27,8 +32,9 @@ export function signInPage({ next, oidc, problem, status }: SignIn): Page {
         <label class="field">
           <span>Email address</span>
           <input type="email" name="email" autocomplete="email" maxLength={254} required />
+          {mail === "none" && <span class="hint error">This bus has no mail server, so it can't send links yet.</span>}
         </label>
-        <button type="submit" class={oidc ? undefined : "primary"}>
+        <button type="submit" class={oidc || mail === "none" ? undefined : "primary"}>
           Email me a link
         </button>
       </Form>
@@ -40,16 +46,41 @@ export function signInPage({ next, oidc, problem, status }: SignIn): Page {
   return { title: "Sign in", assets: ["sign-in/sign-in.css"], status, body };
 }
 
-export function mailSentPage(): Page {
+export function deadLinkPage(ways: Ways, next?: string): Page {
+  const problem = "That link has expired, is incomplete, or is no longer valid.";
+  return signInPage({ ...ways, next, status: 410, problem });
+}
+
+function mailNews({ mail }: Ways, again: boolean): [title: string, text: string] {
+  if (mail === "none") {
+    return ["No link was sent", "This bus has no mail server. Ask whoever runs it to set SMTP_URL, or for a link."];
+  }
+  if (again) {
+    return [
+      "No second link was sent",
+      "You asked for this address less than a minute ago. Look for that mail, or ask again in a minute.",
+    ];
+  }
+  const condition = mail === "set" ? "" : " and this bus can send mail";
+  return [
+    "Check your mail",
+    `If that is a reviewer's address${condition}, it gets a link that signs in once. An address gets at most one a minute, so if one was just asked for, use that one.`,
+  ];
+}
+
+/** It is given no address, so it reads the same for a reviewer and a stranger. */
+export function mailAskedPage(ways: Ways, again: boolean): Page {
+  const [title, text] = mailNews(ways, again);
   const body = (
-    <Panel title="Check your mail">
-      <p>If that is a reviewer's address, a sign-in link is on its way. It works once.</p>
+    <Panel title={title}>
+      <p>{text}</p>
       <p class="muted small">
-        Nothing after a minute? <a href="/sign-in">Ask again</a>, or ask whoever runs the bus whether it can send mail.
+        If you have a key, <code>escbus login</code> prints a link.
       </p>
+      <a href="/sign-in">Back to signing in</a>
     </Panel>
   );
-  return { title: "Check your mail", body };
+  return { title, body };
 }
 
 /** Mail scanners load every link and some submit forms that post themselves, so this one waits for a press. */

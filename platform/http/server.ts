@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Logger } from "pino";
 import type { z } from "zod";
-import { type ErrorCode, Refusal } from "../../schemas/errors.js";
+import { ERROR_STATUS, type ErrorCode, Refusal } from "../../schemas/errors.js";
 import { traceparentOf } from "../../schemas/events/envelope.js";
 import { MAX_BODY_BYTES } from "../../schemas/json-limits.js";
 import { sourceOf } from "../../schemas/roles.js";
@@ -53,6 +53,9 @@ export class HttpServer {
   readonly app: FastifyInstance;
   /** This is called for each problem document that is sent. */
   onRefusal: (code: ErrorCode) => void = () => {};
+  /** This answers a browser at a wrong address. A process that has pages replaces it. */
+  refuseBrowser: (reply: FastifyReply, refusal: Refusal) => FastifyReply = (reply, { code, detail }) =>
+    reply.code(ERROR_STATUS[code]).type("text/plain; charset=utf-8").send(detail);
   readonly #options: HttpOptions;
   readonly #admission = new Admission();
   readonly #answers: Answers;
@@ -65,7 +68,7 @@ export class HttpServer {
       requestTimeout: 30_000,
       return503OnClosing: false,
       routerOptions: { maxParamLength: 4096 },
-      frameworkErrors: (error, _request, reply) => void this.#refuse(reply, refusalFor(error)),
+      frameworkErrors: (error, _request, reply) => void this.#refuseAddress(reply, refusalFor(error)),
     });
     this.app.decorateRequest("principal", undefined);
     this.app.decorateRequest("work", undefined);
@@ -74,7 +77,10 @@ export class HttpServer {
     // Fastify's own handler for unknown routes runs only once it has read a stranger's whole body.
     this.app.addHook("onRequest", ({ is404, method }, reply, done) => {
       if (!is404) return done();
-      this.#refuse(reply, new Refusal("not_found", `This process serves no such ${method} route. See /openapi.json.`));
+      this.#refuseAddress(
+        reply,
+        new Refusal("not_found", `This process serves no such ${method} route. See /openapi.json.`),
+      );
     });
     this.app.addHook("onSend", (request, reply, payload, done) => {
       const refusal = this.#answers.send(callerOf(request), reply, payload);
@@ -173,6 +179,16 @@ export class HttpServer {
   #refuse(reply: FastifyReply, refusal: Refusal): FastifyReply {
     this.onRefusal(refusal.code);
     return sendProblem(reply, refusal);
+  }
+
+  /** Some HTTP libraries ask for HTML too, but a browser sends no key. */
+  #refuseAddress(reply: FastifyReply, refusal: Refusal): FastifyReply {
+    const { accept, authorization } = reply.request.headers;
+    if (authorization !== undefined || !accept?.includes("text/html")) return this.#refuse(reply, refusal);
+    return this.refuseBrowser(
+      reply,
+      new Refusal(refusal.code, "There is no page at this address. Check it for a typo."),
+    );
   }
 
   #admit(route: ApiRoute, bodyLimit: number, request: FastifyRequest, reply: FastifyReply): Refusal | undefined {

@@ -4,6 +4,9 @@ const PURPOSE = "sign-in";
 
 export const SIGN_IN_LINK_PATH = "/sign-in/link";
 
+/** No link lasts longer than this, however long its escalation stays open. */
+export const MAX_LINK_LIFETIME_MS = 24 * 3_600_000;
+
 /** The notifier seals these into mail, and authorization opens them. */
 export interface SignInLink {
   /** Authorization lets each id sign in once. */
@@ -14,6 +17,8 @@ export interface SignInLink {
   next?: string;
   /** If a key asked for the link, this is its id. */
   keyId?: string;
+  /** Signing out everywhere ends the links that were made before. A link from an older release lacks this. */
+  issuedAt?: string;
 }
 
 export function signInUrl(seals: Seals, publicUrl: string, link: SignInLink, expiresAt: Date): string {

@@ -2,7 +2,10 @@ import type { EventData } from "../../schemas/events/catalogue.js";
 import { type ServiceName, sourceOf } from "../../schemas/roles.js";
 import { columns } from "../db/columns.js";
 import type { Queryable, Transaction } from "../db/database.js";
+import { MAX_LINK_LIFETIME_MS } from "../keys/sign-in-link.js";
 import { SESSION_LIFETIME_MS, type Session } from "./session.js";
+
+const KEPT_MS = Math.max(SESSION_LIFETIME_MS, MAX_LINK_LIFETIME_MS);
 
 /** Each service with pages keeps its own record of `sessions-ended` events. `table` is part of its released migration. */
 export class EndedSessions {
@@ -22,10 +25,10 @@ export class EndedSessions {
       create index on ${this.#name} (at);`;
   }
 
-  /** Repeats and order change nothing. It also deletes the endings whose sessions have expired anyway. */
+  /** Repeats and order change nothing. It also deletes the endings whose sessions and links have expired anyway. */
   record(tx: Transaction, endings: readonly EventData<"sessions-ended">[], now: Date): void {
     if (endings.length === 0) return;
-    tx.write(`delete from ${this.#name} where at < $1`, [new Date(now.getTime() - SESSION_LIFETIME_MS)]);
+    tx.write(`delete from ${this.#name} where at < $1`, [new Date(now.getTime() - KEPT_MS)]);
     tx.write(
       `insert into ${this.#name} as ended
        select subject, coalesce(id, ''), max(at)

@@ -38,7 +38,7 @@ export const inboxRoutes = {
   endSessions: {
     method: "POST",
     path: "/v1/sessions/end",
-    summary: "End every web session of this key's holder. An operator can name anyone.",
+    summary: "End every web session and sign-in link of this key's holder. An operator can name anyone.",
     roles: PEOPLE,
     body: z.strictObject({ person: z.strictObject({ role: z.enum(PEOPLE), name: Name }).optional() }),
     response: SessionsEnded.omit({ session_id: true }),

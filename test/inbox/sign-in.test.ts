@@ -1,5 +1,8 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { keyIdOf } from "../../platform/keys/keyring.js";
+import { Seals } from "../../platform/keys/seals.js";
+import { signInUrl } from "../../platform/keys/sign-in-link.js";
+import { TEST_SECRET } from "../support/bus.js";
 import { escbus } from "../support/cli.js";
 import { escalate, officeConfig, payment, startOffice, stored } from "./office.js";
 import { linkFor, signedIn, visitor } from "./visitor.js";
@@ -8,7 +11,7 @@ const MINUTE_MS = 60_000;
 
 let bus: Awaited<ReturnType<typeof startOffice>>;
 beforeAll(async () => {
-  bus = await startOffice();
+  bus = await startOffice({ env: { SMTP_URL: "smtp://127.0.0.1" } });
 });
 afterAll(() => bus.stop());
 
@@ -26,11 +29,33 @@ describe("a sign-in link", () => {
     ]);
   });
 
-  it("is not used up by someone who is already signed in as that person", async () => {
+  it("is not used up by someone who is signed in as another person", async () => {
     const link = await linkFor(bus, "reviewer:dana", { next: "/history" });
-    expect((await (await signedIn(bus, "reviewer:dana")).get(link)).location).toBe("/history");
     expect((await (await signedIn(bus, "reviewer:lee")).get(link)).text).toContain("Continue as dana");
     expect((await visitor(bus).press(link)).status).toBe(303);
+  });
+
+  it("can be pressed again by its own browser for a moment only", async () => {
+    const [link, phone] = [await linkFor(bus, "reviewer:dana"), visitor(bus)];
+    const tapWithNoAnswer = async () => {
+      const { status } = await phone.press(link);
+      phone.cookies.delete("escbus_session");
+      return status;
+    };
+    expect([await tapWithNoAnswer(), await tapWithNoAnswer()]).toEqual([303, 303]);
+    bus.clock.jump(2 * MINUTE_MS);
+    expect(await tapWithNoAnswer()).toBe(410);
+  });
+
+  it("works without its time of issue, as an older release made it, until a sign-out everywhere", async () => {
+    const expiresAt = new Date(bus.clock.now().getTime() + MINUTE_MS);
+    const [first, second] = ["1", "2"].map((id) =>
+      signInUrl(new Seals([TEST_SECRET]), bus.url, { id, role: "auditor", name: "old" }, expiresAt),
+    );
+    const person = visitor(bus);
+    expect((await person.press(first)).status).toBe(303);
+    await person.post("/sign-out", { everywhere: "yes" });
+    expect((await person.press(second)).status).toBe(410);
   });
 
   it("offers a new mail once it is spent", async () => {
@@ -148,7 +173,7 @@ describe("a session", () => {
   });
 });
 
-it("takes a vote only from this session's own form", async () => {
+it("takes a vote only from this person's own form", async () => {
   const state = await escalate(bus, payment(200));
   const [dana, lee] = [await signedIn(bus, "reviewer:dana"), await signedIn(bus, "reviewer:lee")];
   const vote = async (fields, headers) =>

@@ -54,6 +54,7 @@ describe.skipIf(!available("mailpit"))("email", () => {
     expect(message.From).toEqual({ Name: "Approvals, Inc.", Address: "bus@example.com" });
     expect(message.Subject).toBe(`bank-1 wants to run send_money for 500 EUR [${asked.id.slice(0, 10)}]`);
     expect(opened(message)).toEqual({
+      issuedAt: expect.any(String),
       id: expect.any(String),
       role: "reviewer",
       name: "dana",
@@ -169,6 +170,7 @@ describe.skipIf(!available("mailpit"))("email", () => {
     const [message, ...more] = await allMail("forgetful");
     expect(more).toEqual([]);
     expect(opened(message, new Date(time.getTime() + 899_999))).toEqual({
+      issuedAt: expect.any(String),
       id: "fresh",
       role: "reviewer",
       name: "forgetful",

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { createTransport, type NodemailerError, type Transporter } from "nodemailer";
-import { signInUrl } from "../../../../platform/keys/sign-in-link.js";
+import { MAX_LINK_LIFETIME_MS, signInUrl } from "../../../../platform/keys/sign-in-link.js";
 import { derivedId } from "../../../../schemas/ids.js";
 import { line } from "../../wording.js";
 import {
@@ -16,8 +16,6 @@ import { htmlOf } from "./html.js";
 import type { EmailSettings } from "./settings.js";
 import { textOf } from "./text.js";
 
-/** A link that signs its holder in lasts no longer than this, however long the escalation stays open. */
-const LINK_LIFE_MS = 24 * 3_600_000;
 const INBOX_PATH = "/escalations";
 /** Servers often ask for a password only once they see the recipient. */
 const AUTHENTICATION_REQUIRED = 530;
@@ -57,8 +55,10 @@ export function emailChannel(context: NotifierContext, settings: EmailSettings):
   const messageId = (...parts: string[]): string => `<${derivedId(...parts)}@${from.address.split("@")[1]}>`;
 
   function link(name: string, next: string | undefined, expiresAt?: string, id: string = randomUUID()): string {
-    const expiresAtMs = Math.min(expiresAt ? Date.parse(expiresAt) : Infinity, clock.now().getTime() + LINK_LIFE_MS);
-    return signInUrl(seals, publicUrl(), { id, role: "reviewer", name, next }, new Date(expiresAtMs));
+    const now = clock.now();
+    const expiresAtMs = Math.min(expiresAt ? Date.parse(expiresAt) : Infinity, now.getTime() + MAX_LINK_LIFETIME_MS);
+    const content = { id, role: "reviewer", name, next, issuedAt: now.toISOString() } as const;
+    return signInUrl(seals, publicUrl(), content, new Date(expiresAtMs));
   }
 
   /** A message that is sent twice has one id, so that a mailbox can drop the repeat. */
