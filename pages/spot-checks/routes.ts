@@ -5,10 +5,11 @@ import { Label } from "../../schemas/primitives.js";
 import { Finding } from "../../schemas/routes/inbox.js";
 import { PageQuery } from "../../schemas/routes/route.js";
 import { markSpotCheck } from "../../services/authorization/spot-checks/mark.js";
-import { listSpotChecks } from "../../services/authorization/spot-checks/store.js";
+import { listFoundWrong, listSpotChecks } from "../../services/authorization/spot-checks/store.js";
 import { commentIn } from "../parts/comment.js";
 import type { Pages } from "../server/pages.js";
-import { spotChecksPage } from "./view.js";
+import { FOUND_WRONG_PATH } from "./address.js";
+import { foundWrongPage, spotChecksPage } from "./view.js";
 
 const SPOT_CHECKS_A_PAGE = 10;
 
@@ -19,6 +20,12 @@ export function serveSpotChecks(context: ServiceContext, pages: Pages): void {
     const after = PageQuery.after.safeParse(query.get("after")).data;
     const checks = await listSpotChecks(context, session, { status: "open", after, limit: SPOT_CHECKS_A_PAGE });
     return spotChecksPage({ checks, viewer: session, policy: context.policy(), justMarked: query.has("marked") });
+  });
+
+  pages.serve(`GET ${FOUND_WRONG_PATH}`, async ({ session, query }) => {
+    const after = PageQuery.after.safeParse(query.get("after")).data;
+    const checks = await listFoundWrong(context.db, session, { after, limit: SPOT_CHECKS_A_PAGE });
+    return foundWrongPage({ checks, viewer: session, policy: context.policy() });
   });
 
   pages.serve(

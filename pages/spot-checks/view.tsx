@@ -10,13 +10,53 @@ import { Comment } from "../parts/comment.js";
 import { AgentWords, Text } from "../parts/text.js";
 import { Values } from "../parts/values.js";
 import { listOf, operationTitle } from "../parts/wording.js";
+import { FOUND_WRONG_PATH } from "./address.js";
 
 interface SpotChecksView {
   checks: Paged<SpotCheck>;
   viewer: Identity;
   policy: Policy;
-  /** A finding was just recorded. */
-  justMarked: boolean;
+}
+
+function Marking({ check: { id, reviewers }, viewer }: { check: SpotCheck; viewer: Identity }): JSX.Element {
+  return viewer.role === "reviewer" ? (
+    <Form action="/spot-checks/finding" class="stack">
+      <input type="hidden" name="id" value={id} />
+      <Comment sent={new URLSearchParams()} hint="Optional" />
+      <div class="buttons">
+        <button type="submit" name="finding" value="right">
+          Right to permit
+        </button>
+        <button type="submit" name="finding" value="wrong" class="danger">
+          Wrong to permit
+        </button>
+      </div>
+    </Form>
+  ) : (
+    <p class="muted">
+      {reviewers.length > 0
+        ? `Waiting for ${listOf(reviewers, "disjunction")}.`
+        : "Nobody can mark this: its route needs a reviewer who is not the agent's owner."}
+    </p>
+  );
+}
+
+function Marked({ finding, reviewer, at, comment }: NonNullable<SpotCheck["marked"]>): JSX.Element {
+  return (
+    <div class="notice bad">
+      <p>
+        <strong>
+          {reviewer} found it {finding} to permit
+        </strong>{" "}
+        · <Time at={at} />
+      </p>
+      {comment && (
+        <p class="finding-comment">
+          <Text of={comment} />
+        </p>
+      )}
+    </div>
+  );
 }
 
 function Check({
@@ -24,7 +64,7 @@ function Check({
   viewer,
   policy,
 }: Pick<SpotChecksView, "viewer" | "policy"> & { check: SpotCheck }): JSX.Element {
-  const { id, agent, proposal, verdict, facts, requested_at, reviewers } = check;
+  const { agent, proposal, verdict, facts, requested_at, marked } = check;
   const givers = [...new Set(verdict.standing_approvals?.flatMap(({ approvers }) => approvers))];
   return (
     <article class="card stack">
@@ -52,38 +92,24 @@ function Check({
           <Text of={proposal.justification} />
         </AgentWords>
       )}
-      {viewer.role === "reviewer" ? (
-        <Form action="/spot-checks/finding" class="stack">
-          <input type="hidden" name="id" value={id} />
-          <Comment sent={new URLSearchParams()} hint="Optional" />
-          <div class="buttons">
-            <button type="submit" name="finding" value="right">
-              Right to permit
-            </button>
-            <button type="submit" name="finding" value="wrong" class="danger">
-              Wrong to permit
-            </button>
-          </div>
-        </Form>
-      ) : (
-        <p class="muted">
-          {reviewers.length > 0
-            ? `Waiting for ${listOf(reviewers, "disjunction")}.`
-            : "Nobody can mark this: its route needs a reviewer who is not the agent's owner."}
-        </p>
-      )}
+      {marked ? <Marked {...marked} /> : <Marking check={check} viewer={viewer} />}
     </article>
   );
 }
 
-export function spotChecksPage({ checks: { items, next }, justMarked, ...rest }: SpotChecksView): Page {
+export function spotChecksPage({
+  checks: { items, next },
+  justMarked,
+  ...rest
+}: SpotChecksView & { justMarked: boolean }): Page {
   const body = (
     <div class="stack single">
       {justMarked && <Notice tone="good">Your finding is recorded.</Notice>}
       <div class="stack tight">
         <h1>Spot checks</h1>
         <p class="muted">
-          A sample of what was permitted with nobody asked. No agent waits on these, and a finding undoes nothing.
+          A sample of what was permitted with nobody asked. No agent waits on these, and a finding undoes nothing.{" "}
+          <a href={FOUND_WRONG_PATH}>See those found wrong</a>
         </p>
       </div>
       {items.map((check) => (
@@ -96,4 +122,25 @@ export function spotChecksPage({ checks: { items, next }, justMarked, ...rest }:
     </div>
   );
   return { title: "Spot checks", section: "Spot checks", assets: ["parts/action.css"], body };
+}
+
+export function foundWrongPage({ checks: { items, next }, ...rest }: SpotChecksView): Page {
+  const body = (
+    <div class="stack single">
+      <div class="stack tight">
+        <h1>Found wrong</h1>
+        <p class="muted">
+          Permits that a reviewer would not have given, newest first.{" "}
+          <a href="/spot-checks">See those still to check</a>
+        </p>
+      </div>
+      {items.map((check) => (
+        <Check check={check} {...rest} />
+      ))}
+      {items.length === 0 && <Empty title="None found wrong">A spot check appears here once it is marked wrong.</Empty>}
+      {next && <More href={`${FOUND_WRONG_PATH}?after=${next}`} label="Older" />}
+    </div>
+  );
+  const assets = ["parts/action.css", "spot-checks/spot-checks.css"] as const;
+  return { title: "Found wrong", section: "Spot checks", assets, body };
 }

@@ -2,6 +2,7 @@ import type { ServiceContext } from "../../../platform/bus/service.js";
 import { columns } from "../../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../../platform/db/database.js";
 import { RETENTION_BATCH } from "../../../platform/db/retention.js";
+import { toPage } from "../../../platform/http/paging.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import type { Identity } from "../../../schemas/roles.js";
 import type { SpotCheck } from "../../../schemas/routes/inbox.js";
@@ -56,7 +57,24 @@ export async function listSpotChecks(
      order by seq limit $4`,
     [status === "open", after, viewer.role === "reviewer" ? viewer.name : null, limit + 1],
   );
-  return { items: rows.slice(0, limit).map(toSpotCheck), next: rows.length > limit ? `${rows[limit - 1]?.seq}` : null };
+  return toPage(rows, limit, toSpotCheck);
+}
+
+/** Lists the permits that were found wrong, newest first. */
+export async function listFoundWrong(
+  db: Queryable,
+  viewer: Identity,
+  { after, limit }: { after?: string; limit: number },
+): Promise<Page<SpotCheck>> {
+  // A comment may hold what jsonb refuses, and its quotes are escaped, so the text is searched.
+  const rows = await db.query<Row>(
+    `${SELECT}
+     where permit is not null and (marked is null) = false and marked like '%"finding":"wrong"%'
+       and ($1::int8 is null or seq < $1) and ($2::text is null or $2 = any(reviewers))
+     order by seq desc limit $3`,
+    [after ?? null, viewer.role === "reviewer" ? viewer.name : null, limit + 1],
+  );
+  return toPage(rows, limit, toSpotCheck);
 }
 
 export async function lockSpotCheck(tx: Queryable, id: string): Promise<SpotCheck | undefined> {

@@ -1,0 +1,1 @@
+export const FOUND_WRONG_PATH = "/spot-checks/wrong";
