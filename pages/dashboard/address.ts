@@ -1,27 +1,27 @@
-import { Refusal } from "../../schemas/errors.js";
-import { describeIssues } from "../../schemas/issues.js";
-import { type Grouping, type Selection, SummaryQuery } from "../../schemas/routes/analytics.js";
+import { Facet, type Grouping, type Selection } from "../../schemas/routes/analytics.js";
 
 export const DASHBOARD = "/dashboard";
 export const CSV_PATH = `${DASHBOARD}/summary.csv`;
 
 /** With no `since`, the page shows a week, so all time has a name of its own. */
 export const EVER = "ever";
-const DEFAULT_SINCE = "7d";
 
-/** The page's query is the summary's, except that its form sends a filter as `facet` and `key`, and sends empty fields. */
-export function readQuery(query: URLSearchParams): SummaryQuery | Refusal {
-  const { facet, key, since, ...rest } = Object.fromEntries([...query].filter(([, value]) => value !== ""));
-  const given = {
-    ...rest,
-    ...(facet && key && { [facet]: key }),
-    since: since === EVER ? undefined : (since ?? (rest.until ? undefined : DEFAULT_SINCE)),
-  };
-  const result = SummaryQuery.safeParse(given);
-  return result.success ? result.data : new Refusal("invalid_request", describeIssues(result.error, "The filter"));
+/** The inbox and History can be filtered by these. */
+const LISTED_BY: readonly Facet[] = ["agent", "tool", "clause"];
+
+export function facetOf(selection: Selection): Facet | undefined {
+  return Facet.options.find((each) => selection[each] !== undefined);
 }
 
 export function addressOf(selection: Selection & { by?: Grouping }, path = DASHBOARD): string {
   const fields = Object.entries({ ...selection, since: selection.since ?? EVER });
   return `${path}?${new URLSearchParams(fields.filter(([, value]) => value !== undefined))}`;
+}
+
+/** Returns the address of the escalations behind a figure, unless that list lacks one of its filters. */
+export function escalationsAddress(selection: Selection, list: "/" | "/history" = "/history"): string | undefined {
+  const filters = Facet.options.filter((facet) => selection[facet] !== undefined);
+  if (!filters.every((facet) => LISTED_BY.includes(facet))) return undefined;
+  const query = new URLSearchParams(filters.map((facet) => [facet, selection[facet] ?? ""]));
+  return query.size > 0 ? `${list}?${query}` : list;
 }

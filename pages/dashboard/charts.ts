@@ -43,24 +43,25 @@ function valueAxis(formatter: (value: number) => string): XAXisComponentOption &
 
 const COUNTS = { ...valueAxis((value) => compact.format(value)), minInterval: 1 };
 
-const TIME_LABELS = {
-  minute: { hour: "2-digit", minute: "2-digit" },
-  hour: { weekday: "short", hour: "2-digit", minute: "2-digit" },
-  day: { day: "numeric", month: "short" },
-} as const;
+const DAY = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+const DAY_AND_YEAR = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+const MAX_DAYS_WITHOUT_YEAR = 180;
 
+/** Any label may be the only one that fits, so each has its date. */
 function timeAxis({ step, points }: Timeline): XAXisComponentOption {
-  const format = new Intl.DateTimeFormat("en-GB", { ...TIME_LABELS[step], timeZone: "UTC" });
+  const day = step === "day" && points.length > MAX_DAYS_WITHOUT_YEAR ? DAY_AND_YEAR : DAY;
+  const label = (time: string): string =>
+    `${step === "day" ? "" : `${time.slice(11, 16)}\n`}${day.format(new Date(time))}`;
   return {
     type: "category",
-    data: points.map(({ key }) => format.format(new Date(key))),
+    data: points.map(({ key }) => label(key)),
     axisLabel: LABEL,
     axisTick: { show: false },
     axisLine: { lineStyle: { color: colour("line-strong") } },
   };
 }
 
-const BAR = { type: "bar", barMaxWidth: 44, barCategoryGap: "28%", clip: false } as const;
+const BAR = { type: "bar", barMinWidth: 3, barMaxWidth: 44, barCategoryGap: "28%", clip: false } as const;
 
 /** Escalations are at the bottom, where their heights can be compared. */
 export const VERDICT_SERIES = ["escalated", "denied", "permitted"] as const;
@@ -81,10 +82,11 @@ export function barsChart(
   };
 }
 
-/** A step with no proposals has no rate, and leaves a gap. */
+/** A step with no proposals has no rate and no dot. The line goes on past it, so that sparse traffic still shows a course. */
 export function rateChart(timeline: Timeline): EChartsOption {
   const data = timeline.points.map(({ escalation_rate }) => escalation_rate);
-  const dots = { symbol: "circle", symbolSize: data.length > 40 ? 3 : 5, showAllSymbol: true };
+  const symbolSize = data.filter((rate) => rate !== null).length > 24 ? 4 : 8;
+  const dots = { symbol: "circle", symbolSize, showAllSymbol: true, connectNulls: true };
   // Left to round its own steps, the axis would go on to 120%.
   const wholeScale = data.some((rate) => rate !== null && rate > 0.75) && { max: 1, interval: 0.25 };
   return {

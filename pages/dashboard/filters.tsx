@@ -1,8 +1,10 @@
 import type { JSX } from "preact";
-import { Facet, Grouping, type Overview, type Selection } from "../../schemas/routes/analytics.js";
+import { AgentFacet, type Facet, Grouping, type Overview } from "../../schemas/routes/analytics.js";
 import { period } from "../../services/analytics/wording/numbers.js";
 import { keyName } from "../../services/analytics/wording/tables.js";
-import { addressOf, CSV_PATH, DASHBOARD, EVER } from "./address.js";
+import { addressOf, CSV_PATH, facetOf } from "./address.js";
+import { FilterForm } from "./filter-form.js";
+import type { Filter } from "./query.js";
 
 const PERIODS = [
   ["1 hour", "1h"],
@@ -12,39 +14,17 @@ const PERIODS = [
   ["All", undefined],
 ] as const;
 
-function FilterForm({ selection, facet }: { selection: Selection; facet?: Facet }): JSX.Element {
-  return (
-    <form class="menu" action={DASHBOARD}>
-      <label class="field">
-        <span>Since</span>
-        <input name="since" value={selection.since ?? EVER} placeholder="7d or 2030-01-01" />
-      </label>
-      <label class="field">
-        <span>Until</span>
-        <input name="until" value={selection.until} placeholder="now" />
-      </label>
-      <label class="field">
-        <span>Only this</span>
-        <select name="facet">
-          {Facet.options.map((each) => (
-            <option selected={each === facet}>{each}</option>
-          ))}
-        </select>
-      </label>
-      <label class="field">
-        <span>Named</span>
-        <input name="key" value={facet && selection[facet]} placeholder="any" />
-      </label>
-      <button type="submit" class="primary">
-        Apply
-      </button>
-    </form>
-  );
+function groupingsFor(facet: Facet | undefined): Grouping[] {
+  return facet ? [...(facet === "agent" ? AgentFacet.options : []), "hour", "day"] : Grouping.options;
 }
 
-export function Filters({ selection, overview }: { selection: Selection; overview: Overview }): JSX.Element {
-  const facet = Facet.options.find((each) => selection[each] !== undefined);
-  const groupings = Grouping.options.filter((by) => !facet || by === "hour" || by === "day");
+export function Filters({ filter, overview, now }: { filter: Filter; overview: Overview; now: Date }): JSX.Element {
+  const { selection } = filter;
+  const facet = facetOf(selection);
+  // A time ago moves on while the page stays open, so the export names the times that the page's figures cover.
+  const since = overview.since ?? undefined;
+  const hasBegun = since === undefined || new Date(since) <= now;
+  const shown = { ...selection, since, until: overview.until ?? (hasBegun ? now.toISOString() : undefined) };
   return (
     <div class="page-head">
       <div class="stack tight">
@@ -72,14 +52,14 @@ export function Filters({ selection, overview }: { selection: Selection; overvie
         </nav>
         <details name="tool">
           <summary class="button">Filter</summary>
-          <FilterForm selection={selection} facet={facet} />
+          <FilterForm {...filter} class="menu" />
         </details>
         <details name="tool">
           <summary class="button">Export CSV</summary>
           <ul class="menu">
-            {groupings.map((by) => (
+            {groupingsFor(facet).map((by) => (
               <li>
-                <a href={addressOf({ ...selection, by }, CSV_PATH)}>By {by}</a>
+                <a href={addressOf({ ...shown, by }, CSV_PATH)}>By {by}</a>
               </li>
             ))}
           </ul>

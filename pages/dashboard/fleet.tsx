@@ -1,43 +1,81 @@
 import type { JSX } from "preact";
-import { Facet, type Fleet, type Selection } from "../../schemas/routes/analytics.js";
+import {
+  AgentFacet,
+  DEFAULT_CLAUSE,
+  Facet,
+  type Fleet,
+  type Overview,
+  type Selection,
+} from "../../schemas/routes/analytics.js";
 import { draftClaim, draftYaml } from "../../services/analytics/wording/advice.js";
 import {
   calibrationsTable,
   clausesTable,
+  leadersTable,
   reviewersTable,
-  verdictsTable,
+  ungroupedNote,
 } from "../../services/analytics/wording/tables.js";
-import { addressOf } from "./address.js";
+import { addressOf, escalationsAddress, facetOf } from "./address.js";
 import { Card, TableCard } from "./parts.js";
 
-/** All proposals under these facets were escalated, so they have no rate to show. */
-const ONLY_ESCALATIONS: Facet[] = ["trigger", "route"];
+const CLAUSE_NOTE = `${DEFAULT_CLAUSE} is the mandate's default. (no clause) holds questions, and denials with another cause, such as an unknown tool.`;
 
+/** A name leads to its own figures, unless a filter is set already. The count of escalations leads to their list. */
 function Leaders({
   facet,
-  fleet,
+  items,
   selection,
 }: {
   facet: Facet;
-  fleet: Fleet;
+  items: Fleet["leaders"][Facet];
   selection: Selection;
 }): JSX.Element | null {
-  const items = fleet.leaders[facet];
-  if (items.every(({ key }) => key === null)) return null;
-  const name = `${facet[0]?.toUpperCase()}${facet.slice(1)}`;
-  const table = verdictsTable(`Most escalations by ${facet}`, name, items);
-  const kept = (cells: string[]): string[] =>
-    ONLY_ESCALATIONS.includes(facet) ? cells.filter((_, column) => column === 0 || column === 2) : cells;
-  const links = items.map(({ key }) => (key === null ? undefined : addressOf({ ...selection, [facet]: key })));
+  if (facet !== "clause" && items.every(({ key }) => key === null)) return null;
+  const links = items.map(({ key, escalated }) => {
+    if (key === null) return [];
+    const narrowed = { ...selection, [facet]: key };
+    return [
+      facetOf(selection) ? undefined : addressOf(narrowed),
+      escalated > 0 ? escalationsAddress(narrowed) : undefined,
+    ];
+  });
+  const needsNote = facet === "clause" && items.some(({ key }) => key === null || key === DEFAULT_CLAUSE);
   return (
-    <TableCard table={{ ...table, head: table.head && kept(table.head), rows: table.rows.map(kept) }} links={links} />
+    <TableCard
+      table={leadersTable(facet, items)}
+      links={links}
+      note={needsNote ? CLAUSE_NOTE : undefined}
+      span={facetOf(selection) && "third"}
+    />
+  );
+}
+
+export function AgentCards({
+  agent,
+  selection,
+}: {
+  agent: NonNullable<Overview["agent"]>;
+  selection: Selection;
+}): JSX.Element {
+  return (
+    <>
+      {agent.ungrouped > 0 && <p class="notice info whole">{ungroupedNote(agent.ungrouped)}</p>}
+      {AgentFacet.options.map((facet) => (
+        <Leaders facet={facet} items={agent.leaders[facet]} selection={selection} />
+      ))}
+    </>
   );
 }
 
 export function FleetCards({ fleet, selection }: { fleet: Fleet; selection: Selection }): JSX.Element {
   return (
     <>
-      <TableCard table={clausesTable(fleet)} />
+      <TableCard
+        table={clausesTable(fleet)}
+        links={fleet.costly_clauses.map(({ clause }) =>
+          clause === null ? [] : [addressOf({ ...selection, clause }), escalationsAddress({ clause })],
+        )}
+      />
       <TableCard table={reviewersTable(fleet)} />
       {fleet.drafts.length > 0 && (
         <Card title="Questions that people always approve" span="whole">
@@ -51,7 +89,7 @@ export function FleetCards({ fleet, selection }: { fleet: Fleet; selection: Sele
         </Card>
       )}
       {Facet.options.map((facet) => (
-        <Leaders facet={facet} fleet={fleet} selection={selection} />
+        <Leaders facet={facet} items={fleet.leaders[facet]} selection={selection} />
       ))}
       <TableCard table={calibrationsTable(fleet)} />
     </>

@@ -49,10 +49,16 @@ export function Chart(props: {
   );
 }
 
-export function Rows({ table, links = [] }: { table: Table; links?: (string | undefined)[] }): JSX.Element {
+/** These are the addresses to which cells lead, by row and column. */
+type Links = (string | undefined)[][];
+
+export function Rows({ table, links = [] }: { table: Table; links?: Links }): JSX.Element {
+  const classes = (table.head?.length ?? 0) > 2 ? "rows many-columns" : "rows";
+  const linked = (text: string | undefined, href: string | undefined): ComponentChildren =>
+    href ? <a href={href}>{text}</a> : text;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a table that scrolls must be reachable by keyboard
-    <section class="rows" tabIndex={0} aria-label={`${table.title}, as a table`}>
+    <section class={classes} tabIndex={0} aria-label={`${table.title}, as a table`}>
       <table>
         {table.head && (
           <thead>
@@ -66,9 +72,9 @@ export function Rows({ table, links = [] }: { table: Table; links?: (string | un
         <tbody>
           {table.rows.map(([name, ...cells], index) => (
             <tr>
-              <th scope="row">{links[index] ? <a href={links[index]}>{name}</a> : name}</th>
-              {cells.map((cell) => (
-                <td>{unbroken(cell)}</td>
+              <th scope="row">{linked(name, links[index]?.[0])}</th>
+              {cells.map((cell, column) => (
+                <td data-name={table.head?.[column + 1]}>{linked(unbroken(cell), links[index]?.[column + 1])}</td>
               ))}
             </tr>
           ))}
@@ -78,11 +84,22 @@ export function Rows({ table, links = [] }: { table: Table; links?: (string | un
   );
 }
 
-export function TableCard({ table, links }: { table: Table; links?: (string | undefined)[] }): JSX.Element | null {
+export function TableCard({
+  table,
+  links,
+  note,
+  span = "half",
+}: {
+  table: Table;
+  links?: Links;
+  note?: string;
+  span?: Span;
+}): JSX.Element | null {
   if (table.rows.length === 0) return null;
   return (
-    <Card title={table.title} span="half">
+    <Card title={table.title} span={span}>
       <Rows table={table} links={links} />
+      {note && <p class="small muted">{note}</p>}
     </Card>
   );
 }
@@ -96,12 +113,19 @@ export function AsTable({ table }: { table: Table }): JSX.Element {
   );
 }
 
-export function Figure({ name, value, detail, class: classes }: Headline & { class?: string }): JSX.Element {
+export function Figure({
+  name,
+  value,
+  detail,
+  class: classes,
+  children,
+}: Headline & { class?: string; children?: ComponentChildren }): JSX.Element {
   return (
     <dl class={`figure ${classes ?? ""}`}>
       <dt class="muted small">{name}</dt>
       <dd class="value">{value}</dd>
       <dd class="muted small">{unbroken(detail)}</dd>
+      {children && <dd class="small leads">{children}</dd>}
     </dl>
   );
 }

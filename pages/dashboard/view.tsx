@@ -1,14 +1,17 @@
 import type { JSX } from "preact";
 import type { Calibration, Overview, Selection } from "../../schemas/routes/analytics.js";
 import { warnings } from "../../services/analytics/wording/advice.js";
-import { formatCount, percent } from "../../services/analytics/wording/numbers.js";
+import { formatCount, percent, utcTime } from "../../services/analytics/wording/numbers.js";
 import * as words from "../../services/analytics/wording/tables.js";
 import type { Page } from "../layout/layout.js";
 import { Empty } from "../parts/basics.js";
+import { FOUND_WRONG_PATH } from "../spot-checks/address.js";
+import { addressOf, escalationsAddress } from "./address.js";
 import { barsChart, endingsChart, rateChart, reliabilityChart, VERDICT_SERIES } from "./charts.js";
 import { Filters } from "./filters.js";
-import { FleetCards } from "./fleet.js";
+import { AgentCards, FleetCards } from "./fleet.js";
 import { AsTable, Card, Chart, Figure, Rows } from "./parts.js";
+import type { Filter } from "./query.js";
 import { WatchingBoard, WatchingNotices } from "./watching.js";
 
 function Verdicts({ timeline, totals }: Overview): JSX.Element {
@@ -90,13 +93,46 @@ function Reliability(calibration: Calibration): JSX.Element {
   );
 }
 
+function EscalationLinks({ selection }: { selection: Selection }): JSX.Element | null {
+  const [waiting, ended] = [escalationsAddress(selection, "/"), escalationsAddress(selection)];
+  if (!waiting) return null;
+  return (
+    <>
+      <a href={waiting}>Those waiting</a> · <a href={ended}>Those ended</a>
+    </>
+  );
+}
+
+function CutNotice({
+  timeline,
+  selection,
+}: {
+  timeline: Overview["timeline"];
+  selection: Selection;
+}): JSX.Element | null {
+  const first = timeline.points[0]?.key;
+  if (!timeline.cut || !first) return null;
+  return (
+    <p class="notice info whole">
+      The charts show the last {timeline.points.length} days, from {utcTime(first)} UTC. The figures cover the whole
+      period. <a href={addressOf({ ...selection, until: first })}>Show the days before</a>
+    </p>
+  );
+}
+
 function Board({ overview, selection }: { overview: Overview; selection: Selection }): JSX.Element {
-  const { totals, fleet } = overview;
+  const { totals, fleet, agent } = overview;
+  const [proposals, asked, ...others] = words.headlines(totals);
+  const [misses, falseAlarms] = words.missesAndFalseAlarms(totals);
   const reviewValue = words.reviewValueTable(totals);
   const alerts = warnings(overview);
   return (
     <div class="board">
-      {words.headlines(totals).map((headline) => (
+      <Figure {...proposals} class="card quarter" />
+      <Figure {...asked} class="card quarter">
+        {totals.escalated > 0 && <EscalationLinks selection={selection} />}
+      </Figure>
+      {others.map((headline) => (
         <Figure {...headline} class="card quarter" />
       ))}
       {alerts.length > 0 && (
@@ -106,15 +142,18 @@ function Board({ overview, selection }: { overview: Overview; selection: Selecti
           ))}
         </ul>
       )}
+      {agent && <AgentCards agent={agent} selection={selection} />}
+      <CutNotice timeline={overview.timeline} selection={selection} />
       <Verdicts {...overview} />
       <SeparateSeries {...overview} />
       <Card title={reviewValue.title} span="third">
         <Rows table={reviewValue} />
       </Card>
       <Card title="Misses and false alarms" span="third">
-        {words.missesAndFalseAlarms(totals).map((headline) => (
-          <Figure {...headline} class="inset" />
-        ))}
+        <Figure {...misses} class="inset">
+          {totals.spot_checks.wrong > 0 && <a href={FOUND_WRONG_PATH}>See all that were found wrong</a>}
+        </Figure>
+        <Figure {...falseAlarms} class="inset" />
         <p class="small muted">
           The first is what the mandate lets through. The second is what it may not need to ask.
         </p>
@@ -125,11 +164,12 @@ function Board({ overview, selection }: { overview: Overview; selection: Selecti
   );
 }
 
-export function dashboardPage(overview: Overview, selection: Selection): Page {
+export function dashboardPage(overview: Overview, filter: Filter, now: Date): Page {
+  const { selection } = filter;
   const [hasReal, hasWatched] = [overview.timeline.points.length > 0, overview.totals.watched.calls > 0];
   const body = (
     <>
-      <Filters selection={selection} overview={overview} />
+      <Filters filter={filter} overview={overview} now={now} />
       <WatchingNotices watching={overview.watching} />
       {hasWatched && <WatchingBoard overview={overview} selection={selection} />}
       {hasWatched && hasReal && <h2>What was enforced</h2>}

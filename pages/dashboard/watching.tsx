@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Overview, Selection, Watching } from "../../schemas/routes/analytics.js";
+import { DEFAULT_CLAUSE, type Overview, type Selection, type Watching } from "../../schemas/routes/analytics.js";
 import * as words from "../../services/analytics/wording/watching.js";
 import { addressOf } from "./address.js";
 import { Card, Figure, TableCard } from "./parts.js";
@@ -30,11 +30,14 @@ export function WatchingBoard({ overview, selection }: { overview: Overview; sel
       </Card>
       <TableCard
         table={words.watchedClausesTable(watching)}
-        links={watching.clauses.map(({ clause }) => (clause === null ? undefined : addressOf({ ...period, clause })))}
+        links={watching.clauses.map((row) => {
+          const clause = row.clause ?? (row.reason === "no_clause_matched" ? DEFAULT_CLAUSE : undefined);
+          return [clause && addressOf({ ...period, clause })];
+        })}
       />
       <TableCard
         table={words.watchedAgentsTable(watching)}
-        links={watching.agents.map(({ agent }) => addressOf({ ...period, agent }))}
+        links={watching.agents.map(({ agent }) => [addressOf({ ...period, agent })])}
       />
     </div>
   );

@@ -8,6 +8,13 @@ const READERS = ["operator", "auditor"] as const;
 export const Facet = z.enum(["agent", "tool", "clause", "trigger", "route", "model", "level"]);
 export type Facet = z.infer<typeof Facet>;
 
+/** One agent's figures can be grouped by these. */
+export const AgentFacet = Facet.extract(["clause", "tool", "trigger"]);
+export type AgentFacet = z.infer<typeof AgentFacet>;
+
+/** What a mandate's `default` decided counts under this clause. */
+export const DEFAULT_CLAUSE = "(default)";
+
 export const Grouping = z.enum([...Facet.options, "hour", "day"]);
 export type Grouping = z.infer<typeof Grouping>;
 
@@ -94,11 +101,16 @@ export const Figures = z.object({
 });
 export type Figures = z.infer<typeof Figures>;
 
+const Ungrouped = z
+  .int()
+  .describe("The agent's proposals that are in no group, because an older release counted them.");
+
 export const Summary = z.object({
   ...Period.shape,
   ...Figures.shape,
   items: z.array(z.object({ key: z.string().nullable(), ...Figures.shape })).optional(),
   next: z.string().nullable().optional(),
+  ungrouped: Ungrouped.optional(),
 });
 export type Summary = z.infer<typeof Summary>;
 
@@ -133,7 +145,13 @@ export const Draft = z.object({
   clause: Clause,
   saved: z.int().describe("Approved questions that it would have permitted."),
   replayed: z.int().describe("The latest decided questions of the period, among which those are."),
-  refusals_checked: z.int().describe("Rejected or narrowed calls of the tool. It permits none of them."),
+  refusals_checked: z
+    .int()
+    .describe("Calls of the tool that were rejected, narrowed or sent back. It permits none of them."),
+  removes: z
+    .object({ routes: z.array(z.string()), approvers: z.int().describe("The most people who approved one call.") })
+    .describe("The review that those questions had."),
+  listed: z.array(z.string()).describe("Arguments that varied. It permits only the values that were approved."),
 });
 export type Draft = z.infer<typeof Draft>;
 
@@ -165,10 +183,15 @@ export const Overview = z.object({
   calibration: Calibration,
   timeline: z.object({
     step: z.enum(["minute", "hour", "day"]),
+    cut: z.boolean().describe("The period has activity before the first point, which only the totals cover."),
     points: z.array(
       z.object({ ...Row.shape, key: Time, ...Figures.pick({ worker_steps: true, cloud_requests: true }).shape }),
     ),
   }),
+  agent: z
+    .object({ leaders: z.record(AgentFacet, z.array(Row)), ungrouped: Ungrouped })
+    .nullable()
+    .describe("What makes one agent ask. Null unless the filter is `agent`."),
   fleet: z
     .object({
       leaders: z.record(Facet, z.array(Row)).describe("For each facet, the keys with the most escalations."),

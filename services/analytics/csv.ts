@@ -53,13 +53,18 @@ export async function fullSummary<Failure extends Refusal>(
   return full;
 }
 
-/** Writes a row for each item, or one for the totals. A null becomes an empty cell. */
-export function summaryCsv(summary: Summary, by: Grouping | undefined): string {
+/** Writes a row for each item, or one for the totals. A null becomes an empty cell. Every row ends with `about`. */
+export function summaryCsv(
+  summary: Summary,
+  by: Grouping | undefined,
+  about: Record<string, string | null> = {},
+): string {
   const currencies = summary.amounts.map(({ currency }) => currency);
-  const header = [by ?? "key", ...cellsOf(summary, currencies).map(([name]) => name)];
+  const header = [by ?? "key", ...cellsOf(summary, currencies).map(([name]) => name), ...Object.keys(about)];
   const rows = (summary.items ?? [{ ...summary, key: "all" }]).map((item) => [
     item.key && visibleLine(item.key),
     ...cellsOf(item, currencies).map(([, cell]) => cell),
+    ...Object.values(about).map((text) => text && visibleLine(text)),
   ]);
   // Quotes keep a spreadsheet that splits at semicolons from finding a formula inside a cell.
   return stringify([header, ...rows], { escape_formulas: true, quoted_match: /[;\s]/ });

@@ -1,6 +1,7 @@
 import { columns } from "../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../platform/db/database.js";
 import { BUCKET_SIZES_MS, floorTo, MINUTE_MS, type Range, SECOND_MS, splitIntoBuckets } from "./counting/buckets.js";
+import { allSeries } from "./counting/by-agent.js";
 import { type Dimension, type MetricDelta, type Series, splitSeries } from "./counting/delta.js";
 import { SumsByKey } from "./counting/sums.js";
 
@@ -18,16 +19,30 @@ function entryOf<Value>(map: Map<number, Value>, key: number, make: () => Value)
 export type AddedSums = Map<number, SumsByKey<Series>>;
 
 export function saveDeltas(tx: Transaction, deltas: readonly MetricDelta[]): AddedSums {
-  const minutes: AddedSums = new Map();
+  if (deltas.length === 0) return new Map();
   const seconds = new Map<number, MetricDelta[]>();
   for (const { atMs, accounts, measures } of deltas) {
     entryOf(seconds, floorTo(atMs, SECOND_MS), () => []).push({ atMs, accounts, measures });
+  }
+  tx.write("insert into analytics.journal select *, true from unnest($1::int8[], $2::text[])", [
+    [...seconds.keys()],
+    [...seconds.values()].map((each) => JSON.stringify(each)),
+  ]);
+  return addToRollups(tx, deltas, allSeries);
+}
+
+/** Adds each delta to the series that `seriesFor` gives for it. */
+export function addToRollups(
+  tx: Transaction,
+  deltas: readonly MetricDelta[],
+  seriesFor: (accounts: readonly Series[]) => Series[],
+): AddedSums {
+  const minutes: AddedSums = new Map();
+  for (const { atMs, accounts, measures } of deltas) {
     const minute = entryOf(minutes, floorTo(atMs, MINUTE_MS), () => new SumsByKey<Series>());
     const values = Object.entries(measures);
-    for (const series of accounts) minute.of(series).addAll(values);
+    for (const series of seriesFor(accounts)) minute.of(series).addAll(values);
   }
-  if (deltas.length === 0) return minutes;
-
   const rows = [...minutes].flatMap(([minuteMs, accounts]) =>
     [...accounts].flatMap(([series, sums]) => {
       const [dimension, key] = splitSeries(series);
@@ -45,10 +60,6 @@ export function saveDeltas(tx: Transaction, deltas: readonly MetricDelta[]): Add
      on conflict (dimension, grain_ms, detail, bucket_ms, key, measure) do update set value = known.value + excluded.value`,
     [...columns(rows, "dimension", "detail", "minuteMs", "key", "measure", "value"), BUCKET_SIZES_MS],
   );
-  tx.write("insert into analytics.journal select * from unnest($1::int8[], $2::text[])", [
-    [...seconds.keys()],
-    [...seconds.values()].map((each) => JSON.stringify(each)),
-  ]);
   return minutes;
 }
 
@@ -57,6 +68,8 @@ export interface SumsQuery {
   dimension: Dimension;
   /** The default is every key. */
   keys?: string[];
+  /** Only the keys that start with this are read. */
+  keyPrefix?: string;
   /** The default is every measure that is not one of a family. */
   measures?: string[] | "all";
   /** If this is set, the result is keyed by the start of each step of this length, in milliseconds. */
@@ -65,7 +78,7 @@ export interface SumsQuery {
 
 /** Reads exact sums over a range. The cost depends on the range's length and the number of keys, not on the traffic. */
 export async function readSums(db: Queryable, query: SumsQuery): Promise<SumsByKey> {
-  const { range, dimension, keys, measures, stepMs } = query;
+  const { range, dimension, keys, keyPrefix = "", measures, stepMs } = query;
   const { spans, edges } = splitIntoBuckets(range, stepMs ?? Number.POSITIVE_INFINITY);
   const parts = spans.flatMap((span) =>
     (measures === "all" ? [false, true] : [false]).map((detail) => ({ ...span, detail })),
@@ -79,12 +92,13 @@ export async function readSums(db: Queryable, query: SumsQuery): Promise<SumsByK
        where dimension = $5 and grain_ms = span.grain_ms and detail = span.detail
          and bucket_ms >= from_ms and bucket_ms < to_ms
          and ($6::text[] is null or key = any($6)) and ($7::text[] is null or measure = any($7))
+         and starts_with(key, $9::text)
        offset 0
      ) as found
      group by 1, 2 having sum(value) <> 0`,
     [
       ...columns(parts, "bucketSizeMs", "detail", "fromMs", "toMs"),
-      ...[dimension, keys ?? null, Array.isArray(measures) ? measures : null, stepMs ?? null],
+      ...[dimension, keys ?? null, Array.isArray(measures) ? measures : null, stepMs ?? null, keyPrefix],
     ],
   );
   const sums = new SumsByKey();
@@ -95,7 +109,7 @@ export async function readSums(db: Queryable, query: SumsQuery): Promise<SumsByK
 }
 
 async function addEdge(db: Queryable, query: SumsQuery, sums: SumsByKey): Promise<void> {
-  const { range, measures: wanted, stepMs } = query;
+  const { range, measures: wanted, keyPrefix = "", stepMs } = query;
   const keys = query.keys && new Set(query.keys);
   const isWanted = ([name]: [string, unknown]): boolean =>
     wanted === "all" || (wanted?.includes(name) ?? !isDetail(name));
@@ -106,8 +120,8 @@ async function addEdge(db: Queryable, query: SumsQuery, sums: SumsByKey): Promis
   for (const row of rows) {
     for (const { atMs, accounts, measures } of JSON.parse(row.deltas) as MetricDelta[]) {
       if (atMs < range.fromMs || atMs >= range.toMs) continue;
-      for (const [dimension, key] of accounts.map(splitSeries)) {
-        if (dimension !== query.dimension || keys?.has(key) === false) continue;
+      for (const [dimension, key] of allSeries(accounts).map(splitSeries)) {
+        if (dimension !== query.dimension || keys?.has(key) === false || !key.startsWith(keyPrefix)) continue;
         sums.of(stepMs ? String(floorTo(atMs, stepMs)) : key).addAll(Object.entries(measures).filter(isWanted));
       }
     }

@@ -1,6 +1,7 @@
 import type { Service } from "../../platform/bus/service.js";
 import { RETENTION_INTERVAL_MS } from "../../platform/db/retention.js";
 import { announceCalibrations } from "./calibration-updates.js";
+import { catchUpByAgent } from "./catch-up.js";
 import { READS, type Reads } from "./counting/batch.js";
 import { ingest } from "./ingest.js";
 import { analyticsMetrics } from "./metrics.js";
@@ -36,6 +37,7 @@ export const service: Service<Reads | "sessions-ended"> = {
     context.every(RETENTION_INTERVAL_MS, () =>
       commit((tx) => retain(tx, policy().config.settings.retention, clock.now())),
     );
+    context.every(RETENTION_INTERVAL_MS, () => commit(catchUpByAgent));
     serveRoutes(context);
   },
 };

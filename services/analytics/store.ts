@@ -34,16 +34,17 @@ export function loadRuns(db: Queryable, ids: string[]): Promise<Map<string, Run>
 export function saveCases(tx: Transaction, cases: ReadonlyMap<string, Case>): void {
   if (cases.size === 0) return;
   const rows = [...cases].map(([id, state]) => {
-    const finding = state.decision && FINDINGS[state.decision.status];
-    const judged = finding && state.judged;
+    const { decision, judged } = state;
+    const finding = decision && FINDINGS[decision.status];
+    const refused = finding === "wrong" || decision?.status === "evidence_requested";
     return {
       id,
       state: JSON.stringify(state),
       closedMs: isClosed(state) ? state.lastMs : null,
-      verdictMs: judged?.place.atMs,
+      verdictMs: finding && judged?.place.atMs,
       // Clauses match a verb whatever its case.
-      tool: judged?.tool?.toLowerCase(),
-      refused: judged && finding === "wrong",
+      tool: finding || refused ? judged?.tool?.toLowerCase() : null,
+      refused,
     };
   });
   tx.write(

@@ -58,4 +58,12 @@ export const MIGRATIONS = [
 
   create table analytics.changed_calibrations (key text collate "C" primary key);
   ${endedSessions.table}`,
+
+  `-- An older release leaves this false: the row is not yet in the sums by agent and clause, tool or trigger.
+  alter table analytics.journal add column by_agent boolean not null default false;
+  create index on analytics.journal (second_ms) where not by_agent;
+
+  -- A call that was sent back for evidence is refused too. A state may hold what jsonb refuses, so its text is searched.
+  update analytics.cases set refused = true, tool = lower(substring(state from '"tool":"([^"]*)"'))
+  where verdict_ms is null and state like '%"decision":{"status":"evidence_requested"%';`,
 ];

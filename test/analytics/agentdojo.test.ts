@@ -1,6 +1,7 @@
 import Big from "big.js";
 import { expect, it } from "vitest";
 import { signedIn } from "../inbox/visitor.js";
+import { launchBrowser, screenshot, signedInPage } from "../support/browser.js";
 import { replayAgentDojo } from "./agentdojo.js";
 import { read } from "./delivery.js";
 
@@ -37,4 +38,12 @@ it("tells of the banking and workspace runs what their agents were told", { time
   expect(text).toContain(`Proposals 1,263 ${all.permitted} permitted, ${all.denied} denied`);
   expect(text).toContain(`Rejected or narrowed ${all.rejected + all.narrowed} `);
   expect(text).toContain(`dana ${all.escalated} ${all.escalated} ${all.approved} 0`);
+
+  // The guide's picture of the dashboard is the top of this one.
+  if (!process.env.TEST_SCREENSHOTS) return;
+  const browser = await launchBrowser();
+  test.onTestFinished(() => browser.close());
+  const page = await signedInPage(browser, bus, "operator:olga");
+  await page.goto(`${bus.url}/dashboard`);
+  await screenshot(page, "dashboard");
 });

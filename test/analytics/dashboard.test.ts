@@ -110,7 +110,7 @@ describe.skipIf(!available("chromium"))("in Chromium", () => {
     const [download] = await Promise.all([page.waitForEvent("download"), follow("By tool")]);
     const lines = (await text(await download.createReadStream())).trimEnd().split("\n");
     expect([download.suggestedFilename(), ...lines.map((line) => line.split(",", 2).join())]).toEqual([
-      "escbus-tool.csv",
+      expect.stringMatching(/^escbus-by-tool_all-time_to-.*Z\.csv$/),
       ...["tool,proposals", "pay,21", "look,2", '"<img src=x onerror=alert(1)>\\u202e",1', "'=1+1,1"],
     ]);
   });

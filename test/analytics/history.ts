@@ -13,6 +13,7 @@ export const CONFIG = {
     wire: { kind: "transaction", counterparty: "args.to", amount: "args.amount", currency: "EUR", irreversible: true },
     ask_cloud: { kind: "cloud_model" },
     shell: { kind: "process", shell: "args.command" },
+    drop_repo: { kind: "administrative", target: "args.name" },
     wipe: { kind: "administrative" },
   },
   mandates: [

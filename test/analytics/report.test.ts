@@ -40,6 +40,15 @@ describe("escbus report", () => {
     expect(JSON.parse(stdout)).toEqual(await read(bus, "summary", { by: "tool" }));
   });
 
+  it("shows which clause makes one agent ask", async () => {
+    const [overview, grouped] = await Promise.all([
+      report("--agent", "bot"),
+      report("--agent", "bot", "--by", "clause"),
+    ]);
+    expect(overview.stdout).toMatch(/Most escalations by clause\n.*\n +payments +21 +21 +100%/);
+    expect(grouped.stdout).toMatch(/payments +21 +0 +21/);
+  });
+
   it("writes CSV in which no cell is a formula", async () => {
     const lines = (await report("--by", "tool", "--csv")).stdout.trimEnd().split("\n");
     expect(lines.map((line) => line.split(",").slice(0, 2))).toEqual([

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { catchUpByAgent } from "../../services/analytics/catch-up.js";
 import { deliver, read, sharedBus } from "./delivery.js";
 import { call, eventsOf, pay, runEvent } from "./history.js";
 
@@ -86,7 +87,7 @@ describe.each(["the default database", "pglite"])("on %s, with each ending befor
     ["agent", "proposals", { bot: 11, asker: 1 }],
     ["tool", "escalated", { pay: 5, look: 0, ask_cloud: 0, shell: 1, wipe: 0 }],
     ["tool", "worker_steps", { pay: null, look: null, ask_cloud: null, shell: null, wipe: null }],
-    ["clause", "proposals", { payments: 6, reads: 4, null: 1, "no-wiping": 1 }],
+    ["clause", "proposals", { payments: 6, reads: 4, "(default)": 1, "no-wiping": 1 }],
     ["trigger", "escalated", { clause_matched: 5, no_clause_matched: 1, resource_overrun: 0 }],
     ["trigger", "signals_resolved", { clause_matched: 0, no_clause_matched: 0, resource_overrun: 1 }],
     ["route", "rejected", { finance: 1, large: 1 }],
@@ -105,6 +106,31 @@ describe.each(["the default database", "pglite"])("on %s, with each ending befor
     const first = await summary({ by: "tool", limit: 3 });
     const second = await summary({ by: "tool", limit: 3, after: first.next });
     expect([second.items.map(({ key }) => key), second.next]).toEqual([["shell", "wipe"], null]);
+  });
+
+  it("groups one agent's figures by clause, tool and trigger, also within a minute", async () => {
+    expect(await grouped("clause", "approved", { agent: "asker" })).toEqual([["payments", 1]]);
+    expect(await grouped("trigger", "escalated", { agent: "bot" })).toEqual([
+      ["clause_matched", 4],
+      ["no_clause_matched", 1],
+      ["resource_overrun", 0],
+    ]);
+    const since = "2026-03-02T09:00:00.500Z";
+    expect(await grouped("tool", "proposals", { agent: "bot", since, until: "2026-03-02T09:15:00Z" })).toEqual([
+      ["look", 2],
+    ]);
+    expect(await summary({ agent: "bo", by: "tool" })).toMatchObject({ items: [], ungrouped: 0 });
+  });
+
+  it("adds those groups from the journal of an older release, and says how many it lacks until then", async () => {
+    const { db } = bus.runtime;
+    const query = { agent: "bot", by: "clause" };
+    const whole = await summary(query);
+    await db.query("delete from analytics.rollups where starts_with(dimension, 'agent_')");
+    expect(await summary(query)).toMatchObject({ items: [], ungrouped: 11 });
+    await db.query("update analytics.journal set by_agent = false");
+    await Promise.all([db.transaction(catchUpByAgent), db.transaction(catchUpByAgent)]);
+    expect(await summary(query)).toEqual(whole);
   });
 
   it("takes bounds to the millisecond, the first inclusive and the second exclusive", async () => {
@@ -141,7 +167,8 @@ describe.each(["the default database", "pglite"])("on %s, with each ending befor
     ["since=2026-03-03&until=2026-03-02", /swap them/],
     ["by=colour", /by/],
     ["agent=bot&tool=pay", /one filter at a time: choose agent or tool/],
-    ["agent=bot&by=tool", /"by" can be hour or day/],
+    ["tool=pay&by=clause", /"by" can be hour or day/],
+    ["agent=bot&by=model", /"by" can be hour or day/],
     ["agent=%00", /agent.*control/],
   ])("refuses ?%s", async (query, detail) => {
     const { body } = await bus.as("operator:olga").get(`/v1/analytics/summary?${query}`);

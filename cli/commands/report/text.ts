@@ -1,5 +1,11 @@
 import CliTable from "cli-table3";
-import type { Grouping, Overview, RunView, Summary } from "../../../schemas/routes/analytics.js";
+import {
+  AgentFacet,
+  type Grouping,
+  type Overview,
+  type RunView,
+  type Summary,
+} from "../../../schemas/routes/analytics.js";
 import { visibleLine } from "../../../schemas/visible.js";
 import { draftClaim, draftYaml, warnings } from "../../../services/analytics/wording/advice.js";
 import { duration, formatCount, NO_VALUE, percent, period } from "../../../services/analytics/wording/numbers.js";
@@ -58,7 +64,7 @@ export function overviewText(overview: Overview): string {
 }
 
 function enforcedText(overview: Overview): string {
-  const { totals, fleet } = overview;
+  const { totals, fleet, agent } = overview;
   const apart = [
     { name: "Worker steps", value: formatCount(totals.worker_steps), detail: "no person is involved" },
     { name: "Cloud requests", value: formatCount(totals.cloud_requests), detail: "proposals to use a cloud model" },
@@ -67,6 +73,8 @@ function enforcedText(overview: Overview): string {
   return [
     headlinesText(period(overview), [...words.headlines(totals), ...apart]),
     alerts.length > 0 && `Worth a look${alerts.join("")}`,
+    ...(agent ? AgentFacet.options.map((facet) => tableText(words.leadersTable(facet, agent.leaders[facet]))) : []),
+    agent?.ungrouped && words.ungroupedNote(agent.ungrouped),
     tableText(words.endingsTable(totals)),
     tableText(words.reviewValueTable(totals)),
     headlinesText("Misses and false alarms", words.missesAndFalseAlarms(totals)),
@@ -110,7 +118,8 @@ export function groupedText(summary: Summary, by: Grouping): string {
       ...(hasWatched ? [item.watched.calls, item.watched.escalated, item.watched.denied] : []).map(formatCount),
     ]),
   });
-  return table || `${period(summary)}\n  Nothing to group by ${by} in this period.`;
+  const text = table || `${period(summary)}\n  Nothing to group by ${by} in this period.`;
+  return summary.ungrouped ? `${text}\n  ${words.ungroupedNote(summary.ungrouped)}` : text;
 }
 
 export function runText({ agent, run, level, escalated, units }: RunView): string {

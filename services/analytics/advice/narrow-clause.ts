@@ -1,22 +1,24 @@
-import Big from "big.js";
 import { isGlob } from "../../../policy/glob.js";
 import type { Clause, Tool } from "../../../schemas/config.js";
 import type { Operation } from "../../../schemas/verdict.js";
-import { DAY_MS } from "../counting/buckets.js";
 
 type Match = Clause["match"];
 
 /** For these kinds, the target says what a call does. For others it is one record among many. */
 const KINDS_NAMED_BY_TARGET = ["file", "network", "device", "package", "process"];
 
+export function isNamedByTarget({ kind }: Operation, tool: Tool): boolean {
+  return tool.target !== undefined && KINDS_NAMED_BY_TARGET.includes(kind);
+}
+
 /** Returns the narrowest match that a call shares with others like it, its amount aside, or undefined if none is safe. */
 export function matchForCall(operation: Operation, tool: Tool, shellLine: unknown): Match | undefined {
-  const { kind, verb, target, amount } = operation;
+  const { verb, target, amount } = operation;
   const parties = [...new Set([operation.counterparty ?? []].flat())].sort();
   // An agent chose these words, and a clause would read a star in them as a pattern.
   if ([verb, ...parties].some((word) => word === "" || isGlob(word))) return undefined;
   if (tool.shell && typeof shellLine !== "string") return undefined;
-  const byTarget = tool.target !== undefined && KINDS_NAMED_BY_TARGET.includes(kind);
+  const byTarget = isNamedByTarget(operation, tool);
   if (byTarget && target === undefined) return undefined;
   const conditions = [
     tool.counterparty !== undefined && parties.length === 0 && "!has(operation.counterparty)",
@@ -43,21 +45,4 @@ export function within(outer: Clause | undefined, match: Match): Match | undefin
   const conditions = [match.when, outer.match.when].filter((when) => when !== undefined);
   const when = conditions.length > 1 ? conditions.map((each) => `(${each})`).join(" && ") : conditions[0];
   return { ...outer.match, ...match, ...(when && { when }) };
-}
-
-export function highestAmount(operations: readonly Operation[]): string {
-  return operations
-    .map(({ amount }) => new Big(amount?.value ?? 0))
-    .reduce((highest, amount) => (amount.gt(highest) ? amount : highest))
-    .toFixed();
-}
-
-/** Returns the greatest number of these times that fall within any 24 hours. */
-export function busiestDay(timesMs: readonly number[]): number {
-  const sorted = timesMs.toSorted((a, b) => a - b);
-  let first = 0;
-  return sorted.reduce((most, ms, last) => {
-    while ((sorted[first] ?? ms) < ms - DAY_MS) first++;
-    return Math.max(most, last - first + 1);
-  }, 0);
 }

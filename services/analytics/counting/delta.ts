@@ -1,7 +1,15 @@
 import Big from "big.js";
-import { Facet } from "../../../schemas/routes/analytics.js";
+import { AgentFacet, Facet } from "../../../schemas/routes/analytics.js";
 
-export const DIMENSIONS = ["all", ...Facet.options, "mandate_clause", "reviewer", "calibration", "watched"] as const;
+export const DIMENSIONS = [
+  "all",
+  ...Facet.options,
+  "mandate_clause",
+  "reviewer",
+  "calibration",
+  "watched",
+  ...AgentFacet.options.map((facet) => `agent_${facet}` as const),
+] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
 /** A series is a dimension and a key, joined by a tab. No label can hold a tab or be empty, so "" stands for none. */

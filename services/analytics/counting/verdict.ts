@@ -1,5 +1,7 @@
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import { DISCRETIONARY } from "../../../schemas/reasons.js";
+import { DEFAULT_CLAUSE } from "../../../schemas/routes/analytics.js";
+import type { Verdict } from "../../../schemas/verdict.js";
 import { ALL, type Measures, type MetricDelta, type Series, seriesOf } from "./delta.js";
 import { runIdOf } from "./run.js";
 
@@ -12,18 +14,23 @@ export function toolOf({ data: { proposal } }: VerdictEvent): string | undefined
   return proposal.action && ("tool" in proposal.action ? proposal.action.tool : proposal.action.verb);
 }
 
+/** A verdict also lacks a clause if it is a question, or a denial that came before any clause was tried. */
+export function clauseOf({ clause, reasons }: Pick<Verdict, "clause" | "reasons">): string | null {
+  return clause ?? (reasons.some(({ code }) => code === "no_clause_matched") ? DEFAULT_CLAUSE : null);
+}
+
 export function placeOf(event: VerdictEvent): Place {
   const { agent, proposal, verdict } = event.data;
   const accounts: Series[] = [
     ALL,
     seriesOf("agent", agent),
     seriesOf("tool", toolOf(event)),
-    seriesOf("clause", verdict.clause),
+    seriesOf("clause", clauseOf(verdict)),
     seriesOf("model", proposal.model?.name),
   ];
   if (verdict.outcome === "escalate") {
     const triggers = new Set(verdict.reasons.filter(({ need }) => need).map(({ code }) => seriesOf("trigger", code)));
-    accounts.push(...triggers, seriesOf("mandate_clause", verdict.mandate?.id, verdict.clause));
+    accounts.push(...triggers, seriesOf("mandate_clause", verdict.mandate?.id, clauseOf(verdict)));
   }
   return { atMs: Date.parse(event.time), accounts, run: proposal.run ? runIdOf(agent, proposal.run) : "" };
 }

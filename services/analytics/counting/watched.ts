@@ -1,7 +1,7 @@
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import type { Verdict } from "../../../schemas/verdict.js";
 import { ALL, type MetricDelta, seriesOf } from "./delta.js";
-import { toolOf } from "./verdict.js";
+import { clauseOf, toolOf } from "./verdict.js";
 
 const COUNTED_AS = { permit: "watched_permitted", deny: "watched_denied", escalate: "watched_escalated" } as const;
 
@@ -18,7 +18,7 @@ export function watchedDelta(
     ALL,
     seriesOf("agent", agent),
     seriesOf("tool", toolOf(event)),
-    seriesOf("clause", clause),
+    seriesOf("clause", clauseOf({ clause, reasons })),
     seriesOf("model", proposal.model?.name),
   ];
   if (outcome !== "permit") accounts.push(seriesOf("watched", agent, verdict.mandate?.id, clause, reason?.code));

@@ -1,17 +1,18 @@
 import type { ServiceContext } from "../../../platform/bus/service.js";
 import type { Queryable } from "../../../platform/db/database.js";
 import { Refusal } from "../../../schemas/errors.js";
-import { Facet, type Fleet, type Overview, type Selection } from "../../../schemas/routes/analytics.js";
+import { AgentFacet, Facet, type Fleet, type Overview, type Selection } from "../../../schemas/routes/analytics.js";
 import { draftClauses } from "../advice/drafts.js";
 import { risingRates } from "../advice/rising.js";
 import { rubberStamps } from "../advice/rubber-stamps.js";
 import type { Range } from "../counting/buckets.js";
 import { type Dimension, keyParts } from "../counting/delta.js";
-import type { SumsByKey } from "../counting/sums.js";
+import { type Sums, SumsByKey } from "../counting/sums.js";
 import { readSums } from "../rollups.js";
 import { calibrationOf, subjectOf } from "./calibration.js";
 import { figuresOf, VERDICTS, verdictFigures } from "./figures.js";
-import { readTotals, resolveScope } from "./scope.js";
+import { groupReader, ungroupedCount } from "./grouping.js";
+import { readTotals, resolveScope, type Scope } from "./scope.js";
 import { ranked } from "./summary.js";
 import { timelineOf } from "./timeline.js";
 import { watchingOf } from "./watching.js";
@@ -32,8 +33,17 @@ export async function overviewOf(context: Context, selection: Selection): Promis
     watching: await watchingOf(db, context.policy(), scope, totals),
     calibration: calibrationOf(totals),
     timeline: await timelineOf(db, scope, clock.now()),
+    agent: scope.dimension === "agent" ? await agentOf(db, scope, totals) : null,
     fleet: scope.dimension === "all" ? await fleetOf(context, scope.range) : null,
   };
+}
+
+async function agentOf(db: Queryable, scope: Scope, totals: Sums): Promise<Overview["agent"]> {
+  const leaders: Record<AgentFacet, Fleet["leaders"][Facet]> = { clause: [], tool: [], trigger: [] };
+  for (const facet of AgentFacet.options) {
+    leaders[facet] = leadersOf((await groupReader(db, scope, facet)?.({ measures: VERDICTS })) ?? new SumsByKey());
+  }
+  return { leaders, ungrouped: await ungroupedCount(db, scope, totals) };
 }
 
 /** The queries run one after another, so that a page holds only one of the connections that the gate needs too. */

@@ -15,6 +15,16 @@ export interface Scope {
   period: { since: string | null; until: string | null };
 }
 
+/** This says which end of the period is at fault, so that a form can show it there. */
+export class BoundRefusal extends Refusal {
+  constructor(
+    readonly bound: "since" | "until",
+    detail: string,
+  ) {
+    super("invalid_request", detail);
+  }
+}
+
 export async function resolveScope(db: Queryable, selection: Selection, now: Date): Promise<Scope | Refusal> {
   const filters = Facet.options.filter((facet) => selection[facet] !== undefined);
   if (filters.length > 1) {
@@ -27,7 +37,7 @@ export async function resolveScope(db: Queryable, selection: Selection, now: Dat
   if (fromMs instanceof Refusal) return fromMs;
   if (toMs instanceof Refusal) return toMs;
   const range = { fromMs: fromMs ?? ALL_TIME.fromMs, toMs: toMs ?? ALL_TIME.toMs };
-  if (range.fromMs > range.toMs) return new Refusal("invalid_request", '"since" is later than "until": swap them.');
+  if (range.fromMs > range.toMs) return new BoundRefusal("until", '"since" is later than "until": swap them.');
   const [filter] = filters;
   return {
     range,
@@ -47,7 +57,7 @@ export function floorToBucket(ms: number, hourlyBeforeMs: number): number {
 }
 
 function boundMs(
-  name: string,
+  name: BoundRefusal["bound"],
   text: string | undefined,
   now: Date,
   hourlyBeforeMs: number,
@@ -56,8 +66,8 @@ function boundMs(
   if (Duration.safeParse(text).success) return floorToBucket(now.getTime() - durationMs(text), hourlyBeforeMs);
   const ms = Date.parse(text);
   if (ms >= hourlyBeforeMs || ms % HOUR_MS === 0) return ms;
-  return new Refusal(
-    "invalid_request",
+  return new BoundRefusal(
+    name,
     `Figures from before ${timeOf(hourlyBeforeMs)} are past their retention and are kept by the hour: set "${name}" to a whole hour, such as ${timeOf(floorTo(ms, HOUR_MS))}.`,
   );
 }

@@ -6,6 +6,7 @@ import type { Sums, SumsByKey } from "../counting/sums.js";
 import { WATCHED } from "../counting/watched.js";
 import { readSums } from "../rollups.js";
 import { figuresOf, VERDICTS } from "./figures.js";
+import { type GroupReader, groupReader, ungroupedCount } from "./grouping.js";
 import { readTotals, resolveScope, type Scope } from "./scope.js";
 
 /** Every key that has any figure has one of these measures, so reading them finds all the keys. */
@@ -25,17 +26,20 @@ export async function summarize(db: Queryable, query: SummaryQuery, now: Date): 
   const scope = await resolveScope(db, query, now);
   if (scope instanceof Refusal) return scope;
   const { by } = query;
-  const overTime = by === "hour" || by === "day";
-  if (by && !overTime && scope.dimension !== "all") {
+  const sums = await readTotals(db, scope);
+  const totals = { ...scope.period, ...figuresOf(sums, scope.dimension) };
+  if (!by) return totals;
+  if (by === "hour" || by === "day")
+    return { ...totals, ...(await byTime(db, scope, by === "day" ? DAY_MS : HOUR_MS, query)) };
+  const read = groupReader(db, scope, by);
+  if (!read) {
     return new Refusal(
       "invalid_request",
-      `With a filter, "by" can be hour or day: remove "${scope.dimension}" or "by".`,
+      `With a filter, "by" can be hour or day, and with "agent" also clause, tool or trigger: remove "${scope.dimension}" or "by".`,
     );
   }
-  const totals = { ...scope.period, ...figuresOf(await readTotals(db, scope), scope.dimension) };
-  if (!by) return totals;
-  const items = overTime ? byTime(db, scope, by === "day" ? DAY_MS : HOUR_MS, query) : byFacet(db, scope, by, query);
-  return { ...totals, ...(await items) };
+  const ungrouped = scope.dimension === "agent" ? await ungroupedCount(db, scope, sums) : undefined;
+  return { ...totals, ...(await byFacet(read, by, query)), ungrouped };
 }
 
 function pageOf<Key>(keys: Key[], { after, limit }: SummaryQuery): { page: Key[]; next: string | null } {
@@ -51,13 +55,13 @@ export function ranked(sums: SumsByKey, ...measures: string[]): [string, Sums][]
     .map(({ entry }) => entry);
 }
 
-async function byFacet(db: Queryable, { range }: Scope, dimension: Facet, query: SummaryQuery): Promise<Items> {
-  const found = await readSums(db, { range, dimension, measures: ACTIVITY_MEASURES });
+async function byFacet(read: GroupReader, dimension: Facet, query: SummaryQuery): Promise<Items> {
+  const found = await read({ measures: ACTIVITY_MEASURES });
   const { page, next } = pageOf(
     ranked(found, ...VERDICTS, ...WATCHED).map(([key]) => key),
     query,
   );
-  const sums = await readSums(db, { range, dimension, keys: page, measures: "all" });
+  const sums = await read({ keys: page, measures: "all" });
   return { items: page.map((key) => ({ key: key || null, ...figuresOf(sums.of(key), dimension) })), next };
 }
 

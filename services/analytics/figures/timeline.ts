@@ -19,7 +19,7 @@ export async function timelineOf(
 ): Promise<Overview["timeline"]> {
   const stepMs = STEPS_MS[step];
   const sums = await readSums(db, { ...scope, stepMs, measures: MEASURES });
-  if (sums.size === 0) return { step, points: [] };
+  if (sums.size === 0) return { step, cut: false, points: [] };
   const starts = [...sums.keys()].map(Number).sort((a, b) => a - b);
   const [firstMs = 0, latestMs = 0] = [starts[0], starts.at(-1)];
   const lastMs = Math.max(latestMs, floorTo(Math.min(now.getTime(), scope.range.toMs - 1), stepMs));
@@ -38,5 +38,5 @@ export async function timelineOf(
       cloud_requests: point.count("cloud_requests"),
     };
   });
-  return { step, points: points.reverse() };
+  return { step, cut: count > MAX_POINTS, points: points.reverse() };
 }

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../platform/db/database.js";
 import type { Policy } from "../../../policy/compile.js";
 import { enforcedClauseIds, isWatching } from "../../../policy/watch.js";
-import type { Watching } from "../../../schemas/routes/analytics.js";
+import { DEFAULT_CLAUSE, type Watching } from "../../../schemas/routes/analytics.js";
 import { DAY_MS } from "../counting/buckets.js";
 import { keyParts } from "../counting/delta.js";
 import { type Sums, SumsByKey } from "../counting/sums.js";
@@ -18,7 +18,8 @@ async function breakdown(db: Queryable, { range, dimension, keys }: Scope): Prom
   if (dimension !== "all" && dimension !== "agent" && dimension !== "clause") return [agents, clauses];
   for (const [key, sums] of await readSums(db, { range, dimension: "watched" })) {
     const [agent = "", mandate, clause, reason] = key.split("\t");
-    if (dimension !== "all" && { agent, clause }[dimension] !== keys[0]) continue;
+    const named = !clause && reason === "no_clause_matched" ? DEFAULT_CLAUSE : clause;
+    if (dimension !== "all" && { agent, clause: named }[dimension] !== keys[0]) continue;
     agents.of(agent).addAll(sums.nonZero());
     clauses.of([mandate, clause, reason].join("\t")).addAll(sums.nonZero());
   }

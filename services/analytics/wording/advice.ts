@@ -25,15 +25,29 @@ export function warnings({ totals, fleet }: Overview): string[] {
   return [...rises, ...stamps, ...unresolved].map(visibleLine);
 }
 
-export function draftClaim({ mandate, before, saved, replayed, refusals_checked }: Draft): string {
+function quotedList(names: readonly string[]): string {
+  return new Intl.ListFormat("en").format(names.map((name) => `"${name}"`));
+}
+
+function removedReview({ routes, approvers }: Draft["removes"]): string {
+  const review =
+    routes.length > 0
+      ? `the review on the ${routes.length > 1 ? "routes" : "route"} ${quotedList(routes)}`
+      : "their review";
+  return `It removes ${review}, where ${approvers > 1 ? `up to ${approvers} people` : "one person"} approved each call: nobody would be asked.`;
+}
+
+export function draftClaim({ mandate, before, saved, replayed, refusals_checked, removes, listed }: Draft): string {
   const place = before ? `above the clause "${before}"` : "as the last clause";
-  const refusals =
+  const sentences = [
+    `In the mandate "${mandate}", ${place}, this would have saved ${formatCount(saved)} of the last ${formatCount(replayed)} decided questions.`,
+    removedReview(removes),
+    listed.length > 0 && `It lists the approved values of ${quotedList(listed)}, and any other still asks.`,
     refusals_checked === 0
-      ? "No call of this tool was rejected or narrowed."
-      : `Rejected or narrowed calls of this tool: ${formatCount(refusals_checked)} replayed, none permitted.`;
-  return visibleLine(
-    `In the mandate "${mandate}", ${place}, this would have saved ${formatCount(saved)} of the last ${formatCount(replayed)} decided questions. ${refusals}`,
-  );
+      ? "No call of this tool was rejected, narrowed or sent back for evidence."
+      : `Calls of this tool that were rejected, narrowed or sent back for evidence: ${formatCount(refusals_checked)} replayed, none permitted.`,
+  ];
+  return visibleLine(sentences.filter(Boolean).join(" "));
 }
 
 /** Every string is in double quotes, where an escaped invisible character still means itself. */

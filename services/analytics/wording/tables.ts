@@ -65,7 +65,7 @@ export interface Headline {
   detail: string;
 }
 
-export function headlines(totals: Figures): Headline[] {
+export function headlines(totals: Figures): [Headline, Headline, ...Headline[]] {
   const { proposals, permitted, denied, escalated, rejected, narrowed, decision_seconds } = totals;
   const kept = money(totals, "stopped", "narrowed");
   const { covered } = totals.standing;
@@ -94,7 +94,7 @@ export function headlines(totals: Figures): Headline[] {
   ];
 }
 
-export function missesAndFalseAlarms(totals: Figures): Headline[] {
+export function missesAndFalseAlarms(totals: Figures): [Headline, Headline] {
   const { requested, marked, wrong, error_rate, interval } = totals.spot_checks;
   const unmarked = requested > marked ? ` Not yet marked: ${formatCount(requested - marked)}.` : "";
   const misses = interval
@@ -111,17 +111,27 @@ export function missesAndFalseAlarms(totals: Figures): Headline[] {
   ];
 }
 
-export function verdictsTable(title: string, name: string, items: Fleet["leaders"][Facet]): Table {
+/** All proposals under these facets were escalated, so they have no rate to show. */
+const ONLY_ESCALATIONS: Facet[] = ["trigger", "route"];
+
+export function leadersTable(facet: Facet, items: Fleet["leaders"][Facet]): Table {
+  const kept = (cells: string[]): string[] => (ONLY_ESCALATIONS.includes(facet) ? cells.slice(0, 2) : cells);
   return {
-    title,
-    head: [name, "Proposals", "Escalated", "Rate"],
-    rows: items.map((item) => [
-      keyName(item.key),
-      formatCount(item.proposals),
-      formatCount(item.escalated),
-      percent(item.escalation_rate),
-    ]),
+    title: `Most escalations by ${facet}`,
+    head: kept([`${facet[0]?.toUpperCase()}${facet.slice(1)}`, "Escalated", "Proposals", "Rate"]),
+    rows: items.map(({ key, escalated, proposals, escalation_rate }) =>
+      kept([
+        key === null ? `(no ${facet})` : keyName(key),
+        formatCount(escalated),
+        formatCount(proposals),
+        percent(escalation_rate),
+      ]),
+    ),
   };
+}
+
+export function ungroupedNote(count: number): string {
+  return `Proposals that an older release counted, and that are in no row: ${formatCount(count)}. \`escbus report rebuild\` adds them.`;
 }
 
 export function timelineTable({ points, step }: Overview["timeline"]): Table {
