@@ -45,7 +45,7 @@ function Leaders({
       table={leadersTable(facet, items)}
       links={links}
       note={needsNote ? CLAUSE_NOTE : undefined}
-      span={facetOf(selection) && "third"}
+      span={facetOf(selection) && facet === "trigger" ? "whole" : "half"}
     />
   );
 }
