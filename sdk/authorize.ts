@@ -18,7 +18,7 @@ export interface Granted {
   ok: true;
   /** The only action that may run: a copy of the one proposed, or the reviewer's narrower one. */
   action: ToolCall;
-  /** Tells the model that the action was narrowed. */
+  /** Tells the model that the action was narrowed, or what its approvers commented. */
   note?: string;
   grant: string;
   state: ProposalState;
@@ -100,6 +100,8 @@ async function seekPermission<Result>(
 function grantIn(state: ProposalState, proposed: ToolCall): Granted | undefined {
   const { status, grant, decision } = state;
   if (typeof grant !== "string" || grant === "") return undefined;
+  if (status === "approved" && decision?.comment)
+    return { ok: true, action: proposed, note: explain(state), grant, state };
   if (status === "permitted" || status === "approved") return { ok: true, action: proposed, grant, state };
   const action = decision?.action;
   if (status !== "narrowed" || !action || !("tool" in action) || action.tool !== proposed.tool) return undefined;

@@ -23,7 +23,7 @@ export interface PerformOptions<Value> extends Abortable {
 }
 
 export type Performed<Value> =
-  /** `action` is what ran. `note` tells the model if that is narrower than what it asked for. */
+  /** `action` is what ran. `note` tells the model if that is narrower than what it asked for, and what its approvers commented. */
   | { ok: true; status: "succeeded"; value: Value; action: ToolCall; note?: string }
   | { ok: false; status: "failed" | "unknown"; message: string; error: unknown };
 

@@ -64,9 +64,10 @@ export async function beforeCall(input: HookInput, context: HookContext): Promis
       await client.reportOutcome(grantId, { result: "failed", detail: `Nothing ran: ${CHANGED}.` }, { signal });
       return deny(event, `This action was NOT carried out: ${CHANGED}. Make the call again, which asks again.`);
     }
-    const narrowed = result.note
-      ? { ...toolInput(result.action, call), ...(description && { description }) }
-      : undefined;
+    const narrowed =
+      result.state.status === "narrowed"
+        ? { ...toolInput(result.action, call), ...(description && { description }) }
+        : undefined;
     const id = narrowed && context.host === "gemini" ? callId(call.tool, narrowed) : input.tool_use_id;
     const running = { grantId, reviewed: basis === "review", proposal: result.state.id, turn: input.prompt_id ?? "" };
     if (id) noteError = notes.put("running", id, running);

@@ -1,5 +1,6 @@
 import { authorize } from "../authorize.js";
 import { BusError } from "../errors.js";
+import { explain } from "../refusal.js";
 import { Run, type RunOptions, truncate } from "./run.js";
 import { type Attempt, attempt, type Rung, type Setback, type Verify } from "./rung.js";
 
@@ -74,7 +75,7 @@ export function ladder<Input, Output>(options: LadderOptions<Input, Output>): La
       const granted = await authorize(run.client, call, { signal });
       if (!granted.ok && granted.status === "error" && !signal?.aborted) run.reportError(granted.error);
       if (!granted.ok) return { refused: granted.message };
-      if (granted.note) return { refused: granted.note };
+      if (granted.state.status === "narrowed") return { refused: explain(granted.state) };
       const result = await tryRung(rung);
       // The outcome is never `unknown`, because that would ask a person about a worker's ordinary failure.
       const outcome = { result: "output" in result ? "succeeded" : "failed" } as const;

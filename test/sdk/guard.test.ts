@@ -36,6 +36,16 @@ describe("a guarded function", () => {
     expect(ran).not.toHaveBeenCalled();
   });
 
+  it("passes on a comment that comes with an approval, and has no note without one", async () => {
+    for (const comment of ["Quote order 7714 next time", undefined]) {
+      const { send, waiting } = banker();
+      const sending = send(pay(500));
+      await bank.vote((await waiting())[0], "approve", { comment });
+      const note = comment && `It was approved by dana. Their comment: "${comment}".`;
+      expect(await sending).toEqual({ ok: true, status: "succeeded", value: 500, action: payment(500), note });
+    }
+  });
+
   it("runs what was approved, though the caller changes its object meanwhile", async () => {
     const { send, waiting } = banker();
     const args = pay(500);
