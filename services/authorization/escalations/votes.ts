@@ -1,4 +1,5 @@
 import { proposalDigest } from "../../../policy/digest.js";
+import { mistypedAmount } from "../../../policy/narrowed-amounts.js";
 import { notNarrower } from "../../../policy/narrowing.js";
 import { Origins } from "../../../policy/origins/origins.js";
 import { evaluateInForce } from "../../../policy/watch.js";
@@ -28,6 +29,9 @@ const COUNTED_OTHERWISE = new Refusal(
   "already_decided",
   "Your approval has already been counted, and how long it stands can't be changed. You may still reject.",
 );
+
+/** A program may well send a third of an amount, or lower some other number to 0. Only an amount below this is checked. */
+const SMALLEST_UNCHECKED_AMOUNT = 0.01;
 
 type Extras = Pick<EventData<"vote-recorded">, "narrowed" | "passed">;
 
@@ -89,13 +93,18 @@ function narrowedTo(
   { policy, now }: RuleContext,
 ): Extras["narrowed"] | Refusal {
   const { agent, needs, report } = state.raised;
-  const wider = notNarrower(report.narrowable, currentAction(state) as Action, action);
+  const before = currentAction(state) as Action;
+  const wider = notNarrower(report.narrowable, before, action);
   if (wider) return new Refusal("not_narrower", wider);
   const origins = new Origins({ answers: report.origin_answers });
   const { verdict } = evaluateInForce(policy, { agent, action, facts: report.facts ?? undefined, origins, now });
   const objection = objectionOf(verdict, needs);
   if (objection !== undefined)
     return new Refusal("denied_by_mandate", `The mandate does not allow this narrower action. ${objection}`);
+  const [was, is] = [state.narrowed?.operation ?? report.operation, verdict.operation?.amount?.value];
+  const isTiny = is !== was?.amount?.value && Number(is) < SMALLEST_UNCHECKED_AMOUNT;
+  const slip = isTiny && mistypedAmount(before, action, was);
+  if (slip) return new Refusal("not_narrower", slip);
   return { action, operation: verdict.operation, digest: proposalDigest(agent, { action }) };
 }
 
