@@ -51,6 +51,8 @@ export interface Ruling {
   evidenceRounds: number;
   /** The proposal tries again what these escalations asked for. */
   follows?: readonly Entry[];
+  /** Reviewers are told this, if any are asked. It changes neither the verdict nor who is asked. */
+  reminder?: Reason;
   /** A pending escalation would hold this proposal if it were permitted. */
   held?: boolean;
   /** A permit's grant lasts this long, if not for the usual `grant_ttl`. */

@@ -75,8 +75,14 @@ export function detailsOf(view: EscalationView): LabelledText[] {
   }).map(({ label, text }) => ({ label, text: line(text, 300) }));
 }
 
-export function reasonsOf({ escalation: { report } }: EscalationView): string[] {
-  return [...new Set(report.triggers.map(({ message }) => line(message, 500)))];
+/** An id tells a person nothing, and only the page can link it for those who may open it. */
+export function reasonsOf({ escalation: { report, confirms } }: EscalationView): string[] {
+  const messages = report.triggers.map(({ code, message }) => {
+    if (confirms) return message.replace(confirms.grant_id, "this action");
+    if (code !== "follows_escalation") return message;
+    return `${message.replace(/esc_[0-9a-f]{32}/, "an earlier request")} The page shows what has changed.`;
+  });
+  return [...new Set(messages.map((message) => line(message, 500)))];
 }
 
 /** An answer is given to the question and its options, so a channel that can't show them whole offers no answer. */

@@ -12,6 +12,7 @@ import {
   holdOn,
   type Lookup,
   lookupOf,
+  reminderOf,
 } from "./rules.js";
 import { loadEntries, loadHistory, removeOldEntries, saveEntries } from "./store.js";
 
@@ -63,7 +64,7 @@ export const history: Check = {
         const evidenceRounds = evidenceRoundsAfter([...earlier, ...sentBack]);
         const held = holdOn(past, lookup, ruling.verdict) !== undefined;
         return escalate(
-          { ...ruling, evidenceRounds, follows: earlier, held },
+          { ...ruling, evidenceRounds, follows: earlier, held, reminder: reminderOf(past, lookup) },
           followingReasons(earlier, ruling.verdict.reasons),
         );
       },

@@ -30,6 +30,10 @@ export interface Entry extends Subject {
   narrowedDigest?: string;
   grantExpiresAt?: string;
   grantSpent?: boolean;
+  /** These people ended it. An entry from an earlier release lacks them. */
+  decidedBy?: string[];
+  /** `by` is ROLE:NAME. */
+  revoked?: { by: string; at: string };
   /** The gate's own question has this. It names the grant whose outcome is unknown, and says what has been found since. */
   confirms?: { grantId: string; settled: boolean; foundDoneAt?: string };
 }
@@ -41,6 +45,9 @@ export interface Mark {
 }
 
 const FOREVER = new Date("9999-01-01T00:00:00Z");
+
+/** Whoever reviews the same verb and target is told of a narrowing or a revocation for this long. */
+const REMINDED_FOR_MS = 24 * 3_600_000;
 
 type KeyKind = "hold" | "follow" | "action";
 
@@ -86,6 +93,11 @@ export function marksOf(entry: Entry): Mark[] {
   const digests = [entry.digest, entry.narrowedDigest].map((digest) => digest && digestKey(digest));
   if (entry.status === "pending") return [...run, ...marks([...digests, ...each("hold")], FOREVER)];
   if (!hasGrant(entry.status)) return [...run, ...marks([...digests, ...each("follow")], ended)];
+  if (entry.revoked || entry.status === "narrowed") {
+    const remindedUntil = Date.parse(entry.revoked?.at ?? ended.toISOString()) + REMINDED_FOR_MS;
+    const until = new Date(Math.max(remindedUntil, Date.parse(entry.grantExpiresAt ?? ended.toISOString())));
+    return marks([...digests, ...each("follow")], until);
+  }
   if (entry.grantSpent || !entry.grantExpiresAt) return [];
   return marks(digests, new Date(entry.grantExpiresAt));
 }
@@ -100,13 +112,16 @@ export function afterEnding(
   entry: Entry,
   event: BusEvent<"decision-recorded" | "grant-redeemed" | "grant-revoked">,
 ): Entry {
-  if (event.name !== "decision-recorded") return { ...entry, grantSpent: true };
+  if (event.name === "grant-redeemed") return { ...entry, grantSpent: true };
+  if (event.name === "grant-revoked")
+    return { ...entry, grantSpent: true, revoked: { by: event.data.by, at: event.time } };
   const { status, decision, digest, grant_expires_at } = event.data;
   const settles = decision.option === "took_effect" || decision.option === "no_effect";
   return {
     ...entry,
     status,
     endedAt: decision.at,
+    decidedBy: decision.by,
     option: decision.option,
     narrowedDigest: entry.confirms || digest === entry.digest ? undefined : digest,
     grantExpiresAt: grant_expires_at,

@@ -102,7 +102,20 @@ export function holdOn(history: History, lookup: Lookup, { operation }: Verdict)
 
 /** Finds the escalations that ended with no grant, or with the finding that the action had happened, and that this proposal tries again. */
 export function followed(history: History, lookup: Lookup): Entry[] {
-  return [...history.at(lookup.follow), ...history.at(lookup.action)];
+  return [...history.at(lookup.follow).filter(({ status }) => !hasGrant(status)), ...history.at(lookup.action)];
+}
+
+/** Tells of the latest like action that was narrowed, or whose grant was revoked. It has no need, so it asks nobody. */
+export function reminderOf(history: History, lookup: Lookup): Reason | undefined {
+  const [latest] = [...history.at(lookup.follow), ...history.at(lookup.digest)]
+    .filter(({ status, revoked }) => status === "narrowed" || (status === "approved" && revoked))
+    .sort((a, b) => (b.endedAt ?? "").localeCompare(a.endedAt ?? ""));
+  if (!latest) return undefined;
+  const { id, status, decidedBy, revoked, grantSpent } = latest;
+  const ending = `${status} by ${decidedBy?.join(" and ") ?? "a reviewer"}`;
+  const used = grantSpent ? " The grant for the narrower action has been used." : "";
+  const since = revoked ? ` Its grant was revoked by ${revoked.by.replace(/^reviewer:/, "").replace(":", " ")}.` : used;
+  return { code: "follows_escalation", message: `This follows ${id}, which was ${ending}.${since}` };
 }
 
 /** Each earlier reason comes back under its own code, so that dropping a signal can't bring another reviewer. */

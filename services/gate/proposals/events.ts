@@ -19,7 +19,7 @@ export interface EventContext {
 
 export function eventsOf(
   candidate: Candidate,
-  { verdict, duplicateOf, evidenceRounds, follows = [] }: Ruling,
+  { verdict, duplicateOf, evidenceRounds, follows = [], reminder }: Ruling,
   context: EventContext,
 ): NewEvent[] {
   const { agent, proposal, digest, facts, traceparent, offer } = candidate;
@@ -91,6 +91,7 @@ export function eventsOf(
           recent,
           mayRequestEvidence,
           standing,
+          reminder,
         }),
         url: escalationUrl(publicUrl, escalationId),
         evidence_rounds: evidenceRounds,

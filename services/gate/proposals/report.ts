@@ -2,7 +2,7 @@ import type { Clause, Tool } from "../../../schemas/config.js";
 import type { CheckedClaim, Facts } from "../../../schemas/evidence.js";
 import type { ValueOrigin } from "../../../schemas/origins.js";
 import type { Proposal } from "../../../schemas/proposal.js";
-import { DISCRETIONARY, type Need, needsOf } from "../../../schemas/reasons.js";
+import { DISCRETIONARY, type Need, needsOf, type Reason } from "../../../schemas/reasons.js";
 import type { RecentAction, Report, ReportOption } from "../../../schemas/report.js";
 import type { Operation, Verdict } from "../../../schemas/verdict.js";
 import { shortened } from "../../../schemas/visible.js";
@@ -28,6 +28,7 @@ export interface ReportParts {
   recent: readonly ProposalRecord[];
   mayRequestEvidence: boolean;
   standing?: Report["standing"];
+  reminder?: Reason;
 }
 
 function option(id: string, disposition: Disposition, label: string, consequence: string): ReportOption {
@@ -91,6 +92,7 @@ export function buildReport(parts: ReportParts): Report {
   const { question } = proposal;
   const triggers = verdict.reasons
     .filter(({ code, need }) => need || DISCRETIONARY.has(code))
+    .concat(parts.reminder ?? [])
     .map((reason) => ({ ...reason, type: DISCRETIONARY.has(reason.code) ? "discretionary" : "mandatory" }) as const);
   return {
     triggers,
