@@ -21,14 +21,15 @@ function rowOf(escalation: Escalation): string[] {
   return [id, agent, shortened(wants(escalation), 50), needs.join("\n"), left];
 }
 
-async function inbox(options: ConnectionOptions & { all?: boolean; json?: boolean }): Promise<void> {
+async function inbox(options: ConnectionOptions & { all?: boolean; search?: string; json?: boolean }): Promise<void> {
   const rows: { ended: boolean; due: string; cells: string[] }[] = [];
-  for await (const escalation of escalations(connect(options, "reviewer"), options.all ? undefined : "pending")) {
+  const status = options.all ? undefined : "pending";
+  for await (const escalation of escalations(connect(options, "reviewer"), status, options.search)) {
     if (options.json) console.log(visibleJson(escalation));
     else rows.push({ ended: escalation.status !== "pending", due: escalation.expires_at, cells: rowOf(escalation) });
   }
   if (options.json) return;
-  if (rows.length === 0) return void console.error("Nothing is waiting for you.");
+  if (rows.length === 0) return void console.error(options.search ? "Nothing matches." : "Nothing is waiting for you.");
   const table = new Table({
     head: ["Escalation", "Agent", "Wants", "Needs", "Time left"],
     style: { head: [], border: [], compact: true },
@@ -43,6 +44,7 @@ export function register(program: Command): void {
   withConnection(program.command("inbox"))
     .description("list the escalations that wait for you, most urgent first")
     .option("--all", "those that have ended too")
+    .option("--search <words>", "only those that have each of these words")
     .addOption(jsonOption())
     .action(inbox);
 }

@@ -4,10 +4,16 @@ import type { EscalationStatus } from "../../schemas/state.js";
 import { UserError } from "../../schemas/user-error.js";
 import type { Connection } from "../connection.js";
 
-export async function* escalations(bus: Connection, status: EscalationStatus | undefined): AsyncIterable<Escalation> {
+export async function* escalations(
+  bus: Connection,
+  status: EscalationStatus | undefined,
+  q?: string,
+): AsyncIterable<Escalation> {
   let after: string | null | undefined;
   do {
-    const page = await bus.call(authorizationRoutes.listEscalations, { query: { status, after: after ?? undefined } });
+    const page = await bus.call(authorizationRoutes.listEscalations, {
+      query: { status, q, after: after ?? undefined },
+    });
     yield* page.items;
     after = page.next;
   } while (after);

@@ -7,7 +7,7 @@ import type { Page } from "../layout/layout.js";
 import { ExactAction } from "../parts/action.js";
 import { Form, Notice } from "../parts/basics.js";
 import { Comment } from "../parts/comment.js";
-import { Section } from "../parts/text.js";
+import { Section, WithAmounts } from "../parts/text.js";
 import { headline } from "../parts/wording.js";
 import { Citations, EnterGuard, isLong } from "./decide.js";
 import { OriginList } from "./origins.js";
@@ -23,12 +23,19 @@ export interface StandingPreview {
 
 function PendingCall({ call, policy }: { call: Escalation; policy: Policy }): JSX.Element {
   const { id, digest, action, operation, report } = call;
+  const isRetry = report.triggers.some(({ code }) => code === "follows_escalation");
   return (
     <li class="stack tight">
       <label class="choice">
-        <input type="checkbox" name="also" value={`${id} ${digest}`} checked />
-        <strong>{headline(call)}</strong>
+        <input type="checkbox" name="also" value={`${id} ${digest}`} checked={!isRetry} />
+        <span>
+          Approve this too:{" "}
+          <strong>
+            <WithAmounts text={headline(call)} />
+          </strong>
+        </span>
       </label>
+      {isRetry && <Notice tone="warn">This tries an earlier request again. Read its page before you tick it.</Notice>}
       {action && <ExactAction action={action} policy={policy} effects={operation?.effects} />}
       <OriginList origins={report.origins ?? []} />
       <a class="small" href={`/escalations/${id}`}>
@@ -58,7 +65,9 @@ export function allowPage(view: EscalationView, { offer, length, words, pending 
         <ul class="reasons">
           {scopes.map((scope) => (
             <li>
-              <strong>{scope}</strong>
+              <strong>
+                <WithAmounts text={scope} />
+              </strong>
             </li>
           ))}
         </ul>
@@ -84,6 +93,11 @@ export function allowPage(view: EscalationView, { offer, length, words, pending 
       <div class="card stack">
         <Comment sent={sent} hint="The agent reads it" />
         <Citations escalation={escalation} sent={sent} />
+        <div class="also-approved">
+          <Notice tone="warn">
+            This also approves <strong class="also-count">each ticked call</strong> under Also waiting.
+          </Notice>
+        </div>
         <div class="buttons">
           <button type="submit" name="disposition" value="approve" class="primary">
             Approve, and allow {lengthWords(length)}

@@ -5,24 +5,9 @@ import { escalationIdOf } from "../../schemas/ids.js";
 import type { Identity } from "../../schemas/roles.js";
 import { maySettle } from "../../services/authorization/confirmations/settle.js";
 import type { Related } from "../../services/authorization/lists/related.js";
-import { Form, Notice, Time, type Tone } from "../parts/basics.js";
+import { Form, Notice, Time } from "../parts/basics.js";
 import { Section, Text } from "../parts/text.js";
-import { nameIn } from "../parts/wording.js";
-
-const FINDINGS = {
-  succeeded: { tone: "good", label: "It took effect", advice: "Don't run it again." },
-  failed: { tone: "plain", label: "It had no effect", advice: "The agent may try again." },
-  unknown: {
-    tone: "warn",
-    label: "It may have taken effect",
-    advice: "The same action is held until someone settles this. Look at the system that it acts on.",
-  },
-} as const;
-
-/** The question's own ending says nothing about the action, so its page goes by the outcome of the action's grant. */
-export function findingOf({ grant }: Related): { tone: Tone; label: string; advice: string } {
-  return FINDINGS[grant?.outcome?.result ?? "unknown"];
-}
+import { FINDINGS, findingOf, nameIn } from "../parts/wording.js";
 
 interface ConfirmationProps {
   escalation: Escalation;
@@ -35,7 +20,7 @@ interface ConfirmationProps {
 export function Confirmation({ escalation, related, viewer, policy }: ConfirmationProps): JSX.Element {
   const { id, agent, status, confirms } = escalation;
   const { outcome, outcomeBy } = related.grant ?? {};
-  const { tone, label, advice } = findingOf(related);
+  const { tone, label, advice } = findingOf(related.grant);
   const settled = outcome?.result === "unknown" ? undefined : outcome;
   const asksViewer = status === "pending" && viewer.role === "reviewer";
   const original = escalationIdOf(agent, confirms?.proposal_id ?? "");

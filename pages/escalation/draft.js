@@ -10,3 +10,8 @@ if (comment) {
 document.addEventListener("submit", ({ submitter }) => {
   if (submitter?.name === "disposition") sessionStorage.removeItem(key);
 });
+
+// The second half of a double click can land on the page that the first half opened, and must not vote or revoke there.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("main button")) event.preventDefault();
+});

@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import type { ComponentChildren, JSX } from "preact";
 import type { Escalation } from "../../schemas/escalation.js";
 import type { CheckedClaim } from "../../schemas/evidence.js";
+import { escalationIdOf } from "../../schemas/ids.js";
 import type { Action } from "../../schemas/proposal.js";
 import { ESCALATION_ID, type Related } from "../../services/authorization/lists/related.js";
 import { Changes } from "../parts/action.js";
-import { Badge, Time } from "../parts/basics.js";
-import { Section, Text } from "../parts/text.js";
-import { inWords, listOf } from "../parts/wording.js";
+import { Badge, Notice, Time } from "../parts/basics.js";
+import { Section, Text, WithAmounts } from "../parts/text.js";
+import { grantSummary, inWords, listOf, nameIn } from "../parts/wording.js";
 
 /** Leads to an escalation's page, if the viewer may open it. */
 export function LinkTo({
@@ -22,19 +23,28 @@ export function LinkTo({
   return related.linked.includes(id) ? <a href={`/escalations/${id}`}>{children}</a> : children;
 }
 
-/** Shows a message of the bus, with a link in place of each id that has a page. */
-export function WithLinks({ text, related }: { text: string; related: Related }): JSX.Element {
+/** Shows a message of the bus, with words and a link in place of each id. A grant's page is that of its approval. */
+export function WithLinks({
+  text,
+  escalation: { agent, confirms },
+  related,
+}: {
+  text: string;
+  escalation: Escalation;
+  related: Related;
+}): JSX.Element {
+  const named = confirms ? text.replace(confirms.grant_id, escalationIdOf(agent, confirms.proposal_id)) : text;
   return (
     <>
-      {text
-        .split(ESCALATION_ID)
-        .map((piece) =>
-          related.linked.includes(piece) ? (
-            <a href={`/escalations/${piece}`}>an earlier request</a>
-          ) : (
-            <Text of={piece} />
-          ),
-        )}
+      {named.split(ESCALATION_ID).map((piece, index) =>
+        index % 2 === 0 ? (
+          <WithAmounts text={piece} />
+        ) : (
+          <LinkTo id={piece} related={related}>
+            {confirms ? "this action" : "an earlier request"}
+          </LinkTo>
+        ),
+      )}
     </>
   );
 }
@@ -67,6 +77,7 @@ export function EarlierTry({ escalation, related }: { escalation: Escalation; re
   const { earlier } = related;
   if (!earlier?.decision) return null;
   const [before, after] = [partsOf(earlier.action), partsOf(escalation.report.action)];
+  const { grant } = earlier;
   const sameAction = isDeepStrictEqual(before, after);
   const claims = claimChanges(earlier.report.claims, escalation.report.claims);
   return (
@@ -82,6 +93,13 @@ export function EarlierTry({ escalation, related }: { escalation: Escalation; re
           </blockquote>
         )}
       </div>
+      {grant && (
+        <Notice tone="warn">
+          <strong>{grantSummary(grant).label}.</strong>
+          {grant.status === "revoked" && grant.by && ` Revoked by ${nameIn(grant.by)}.`}
+          {grant.status === "redeemed" && grant.outcome?.result !== "failed" && " Approving this would come on top of that."}
+        </Notice>
+      )}
       {sameAction ? (
         escalation.action && <p class="muted">The action is the same.</p>
       ) : (

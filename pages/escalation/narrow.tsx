@@ -7,7 +7,7 @@ import type { Page } from "../layout/layout.js";
 import { BeforeAndAfter, ExactAction } from "../parts/action.js";
 import { Form } from "../parts/basics.js";
 import { Comment, commentIn } from "../parts/comment.js";
-import { Section, Text } from "../parts/text.js";
+import { Section, Text, WithAmounts } from "../parts/text.js";
 import { headline, inWords } from "../parts/wording.js";
 import { Citations } from "./decide.js";
 import { carriedEntries, narrowingInput } from "./forms.js";
@@ -58,7 +58,7 @@ export function narrowPage({ escalation, sent, refusal }: EscalationView, action
       <div class="stack tight">
         <h1>Narrow the action</h1>
         <p class="muted">
-          {headline(escalation)} · <strong>{escalation.agent}</strong>
+          <WithAmounts text={headline(escalation)} /> · <strong>{escalation.agent}</strong>
         </p>
       </div>
       <Form action={`${path}/preview`} class="card stack">

@@ -97,18 +97,13 @@ export function Outcome({
       {grant && <Grant grant={grant} outcomeBy={related.grant?.outcomeBy} />}
       <StandingGiven escalation={escalation} viewer={viewer} />
       {question && <a href={`/escalations/${question}`}>See the question of whether it took effect</a>}
-      <div class="buttons">
-        <a class="button" href="/">
-          Back to the inbox
-        </a>
-        {mayRevoke(escalation, viewer) && (
-          <Form action={`/escalations/${id}/revoke`} class="stack">
-            <button type="submit" class="danger">
-              Revoke the grant
-            </button>
-          </Form>
-        )}
-      </div>
+      {mayRevoke(escalation, viewer) && (
+        <Form action={`/escalations/${id}/revoke`} class="stack">
+          <button type="submit" class="danger">
+            Revoke the grant
+          </button>
+        </Form>
+      )}
     </Section>
   );
 }

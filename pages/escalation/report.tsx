@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import type { Escalation } from "../../schemas/escalation.js";
 import { escalationIdOf } from "../../schemas/ids.js";
-import type { Report } from "../../schemas/report.js";
+import { MAX_SEARCH_LENGTH } from "../../schemas/routes/authorization.js";
 import { shortened } from "../../schemas/visible.js";
 import type { TrackRecord } from "../../services/authorization/calibrations/store.js";
 import type { Related } from "../../services/authorization/lists/related.js";
 import { Badge, Time } from "../parts/basics.js";
+import { listAddress } from "../parts/filters.js";
 import { AgentWords, Entry, Section, Text } from "../parts/text.js";
 import { inWords, STATUS_TONES } from "../parts/wording.js";
 import { LinkTo, WithLinks } from "./earlier.js";
@@ -60,14 +61,15 @@ function Confidence({ record: { confidence, bin } }: { record: TrackRecord }): J
 }
 
 export function Reasons({
-  report,
+  escalation,
   record,
   related,
 }: {
-  report: Report;
+  escalation: Escalation;
   record?: TrackRecord;
   related: Related;
 }): JSX.Element {
+  const { report } = escalation;
   const words = {
     "The agent's justification": report.justification,
     "The agent recommends": report.recommendation,
@@ -77,7 +79,7 @@ export function Reasons({
       <ul class="reasons">
         {report.triggers.map(({ message, detail }) => (
           <li>
-            <WithLinks text={message} related={related} />
+            <WithLinks text={message} escalation={escalation} related={related} />
             {detail && (
               <AgentWords label="The agent's signal">
                 <Text of={detail} />
@@ -119,6 +121,12 @@ export function Background({ escalation, related }: { escalation: Escalation; re
     Escalation: escalation.id,
     Digest: escalation.digest,
   };
+  const followed = escalationIdOf(agent, proposal.follows ?? "");
+  const links: Record<string, string | false> = {
+    Clause: listAddress("/history", { clause: report.clause }),
+    Run: listAddress("/history", { agent, q: proposal.run?.slice(0, MAX_SEARCH_LENGTH) }),
+    Follows: related.linked.includes(followed) && `/escalations/${followed}`,
+  };
   return (
     <>
       {(report.recent_actions.length > 0 || report.safe_to_continue.length > 0) && (
@@ -156,10 +164,10 @@ export function Background({ escalation, related }: { escalation: Escalation; re
             ([name, value]) =>
               value && (
                 <Entry name={name}>
-                  {name === "Follows" ? (
-                    <LinkTo id={escalationIdOf(agent, value)} related={related}>
+                  {links[name] ? (
+                    <a href={links[name]}>
                       <Text of={value} />
-                    </LinkTo>
+                    </a>
                   ) : (
                     <Text of={value} />
                   )}

@@ -9,18 +9,26 @@ import type { Related } from "../../services/authorization/lists/related.js";
 import type { Page } from "../layout/layout.js";
 import { BeforeAndAfter, ExactAction } from "../parts/action.js";
 import { Badge, Notice, Time } from "../parts/basics.js";
+import { Keys } from "../parts/keys.js";
 import { permissionsOf } from "../parts/permissions.js";
-import { Section, Text } from "../parts/text.js";
-import { headline, inWords, STATUS_TONES, timeLeft } from "../parts/wording.js";
-import { Confirmation, findingOf } from "./confirmation.js";
+import { Section, Text, WithAmounts } from "../parts/text.js";
+import { findingOf, grantSummary, headline, inWords, STATUS_TONES, timeLeft } from "../parts/wording.js";
+import { Confirmation } from "./confirmation.js";
 import { Decide, isLong } from "./decide.js";
 import { EarlierTry } from "./earlier.js";
 import { Claims, VerifiedFacts } from "./evidence.js";
+import { Onward } from "./onward.js";
 import { Origins } from "./origins.js";
 import { Outcome, Reviews } from "./progress.js";
 import { Background, Question, Reasons } from "./report.js";
 
-export const ASSETS: Page["assets"] = ["escalation/escalation.css", "parts/action.css", "escalation/draft.js"];
+export const ASSETS = ["escalation/escalation.css", "parts/action.css", "escalation/draft.js"] as const;
+
+const KEYS = {
+  "a r": "Move to Approve or Reject, which Enter then presses",
+  c: "Write a comment",
+  "n u": "After your vote, go to the next request or back to the inbox",
+};
 
 export interface EscalationView {
   escalation: Escalation;
@@ -49,8 +57,7 @@ function Recorded({ escalation: { votes }, viewer }: EscalationView): JSX.Elemen
   if (!vote || vote.cleared) return null;
   return (
     <Notice tone="good">
-      {vote.disposition === "pass" ? "You passed it on to the next tier." : "Your approval is recorded."}{" "}
-      <a href="/">Back to the inbox</a>
+      {vote.disposition === "pass" ? "You passed it on to the next tier." : "Your approval is recorded."}
     </Notice>
   );
 }
@@ -58,11 +65,16 @@ function Recorded({ escalation: { votes }, viewer }: EscalationView): JSX.Elemen
 function Heading({ escalation, viewer, now, related }: EscalationView): JSX.Element {
   const { status, agent, raised_at, expires_at } = escalation;
   const left = timeLeft(expires_at, now);
-  const ending = escalation.confirms ? findingOf(related) : { tone: STATUS_TONES[status], label: inWords(status) };
+  const use = escalation.grant && grantSummary(escalation.grant);
+  const ending = escalation.confirms
+    ? findingOf(related.grant)
+    : { tone: STATUS_TONES[status], label: inWords(status) };
   return (
     <div id="heading" data-live class="stack tight">
       <div class="row">
-        <h1>{headline(escalation)}</h1>
+        <h1>
+          <WithAmounts text={headline(escalation)} />
+        </h1>
         {permissionsOf(escalation, viewer).mayVote && (
           <a class="jump" href="#decide">
             Decide ↓
@@ -73,8 +85,9 @@ function Heading({ escalation, viewer, now, related }: EscalationView): JSX.Elem
         {status === "pending" ? (
           <Badge tone={left.tone === "plain" ? "info" : left.tone}>{left.label}</Badge>
         ) : (
-          <Badge tone={ending.tone}>{ending.label}</Badge>
+          <Badge tone={use ? "plain" : ending.tone}>{ending.label}</Badge>
         )}
+        {use && <Badge tone={use.tone}>{use.label}</Badge>}
         <span>
           <strong>{agent}</strong> · <Time at={raised_at} />
         </span>
@@ -127,7 +140,10 @@ export function escalationPage(view: EscalationView): Page {
   const body = (
     <div class="stack" data-subject={pending ? digest : undefined}>
       <Refused refusal={refusal} />
-      <Heading {...view} />
+      <div class="row heading-row">
+        <Heading {...view} />
+        {viewer.role === "reviewer" && (view.justVoted || !pending) && <Onward justVoted={view.justVoted} />}
+      </div>
       {view.justVoted && pending && <Recorded {...view} />}
       <div class={pending ? "review" : "review ended"}>
         <div class="stack subject">
@@ -136,7 +152,7 @@ export function escalationPage(view: EscalationView): Page {
           <UnconfirmedAction {...view} />
           <Origins origins={report.origins} />
           {!settled && <Question escalation={escalation} />}
-          {!settled && <Reasons report={report} record={view.record} related={related} />}
+          {!settled && <Reasons escalation={escalation} record={view.record} related={related} />}
           {report.facts && <VerifiedFacts facts={report.facts} />}
           <Claims claims={report.claims} />
           {permissions.mayVote && isLong(escalation) && (
@@ -156,6 +172,7 @@ export function escalationPage(view: EscalationView): Page {
           <Background escalation={escalation} related={related} />
         </div>
       </div>
+      <Keys keys={KEYS} />
     </div>
   );
   const changing = pending || confirms || (grant && grant.status !== "revoked" && grant.status !== "lapsed");
@@ -172,7 +189,7 @@ export function escalationPage(view: EscalationView): Page {
   return {
     title: headline(escalation),
     section: pending ? "Inbox" : "History",
-    assets: ASSETS,
+    assets: [...ASSETS, "inbox/place.js", "parts/key-presses.js"],
     agent: escalation.agent,
     status: refusal && ERROR_STATUS[refusal.code],
     version: changing ? derivedId(state) : undefined,

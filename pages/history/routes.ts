@@ -1,16 +1,21 @@
 import type { ServiceContext } from "../../platform/bus/service.js";
 import { Refusal } from "../../schemas/errors.js";
 import { Ending } from "../../schemas/state.js";
-import { searchHistory } from "../../services/authorization/lists/store.js";
+import { loadKinds } from "../../services/authorization/lists/filter.js";
+import { searchHistory } from "../../services/authorization/lists/history.js";
+import { filterIn } from "../parts/filters.js";
 import type { Pages } from "../server/pages.js";
-import { historyPage, MAX_SEARCH_LENGTH } from "./view.js";
+import { historyPage } from "./view.js";
 
-export function serveHistory({ db }: ServiceContext, pages: Pages): void {
+export function serveHistory({ db, clock }: ServiceContext, pages: Pages): void {
   pages.serve("GET /history", async ({ session, query }) => {
-    const search = { text: (query.get("q") ?? "").trim(), status: Ending.safeParse(query.get("status")).data };
-    if (search.text.length > MAX_SEARCH_LENGTH) {
-      return new Refusal("invalid_request", `Search for at most ${MAX_SEARCH_LENGTH} characters.`);
-    }
-    return historyPage(await searchHistory(db, session, search, query.get("after")), search);
+    const given = filterIn(query);
+    if (given instanceof Refusal) return given;
+    const filter = { ...given, status: Ending.safeParse(query.get("status")).data };
+    const [found, kinds] = await Promise.all([
+      searchHistory(db, session, filter, query.get("after")),
+      loadKinds(db, session, "ended"),
+    ]);
+    return historyPage(found, filter, kinds, clock.now());
   });
 }

@@ -29,6 +29,21 @@ function replaceRegions(fresh) {
   document.body.dataset.version = fresh.body.dataset.version;
 }
 
+async function pageIn(response) {
+  if (!response.ok) throw new Error(response.statusText);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  showLocalTimes(page);
+  return page;
+}
+
+/** A page's own script may follow the change too. If it fails, the version stays, so the next poll tries again. */
+function tellScripts(fresh) {
+  const load = async (url) => pageIn(await fetch(url, { redirect: "error", signal: AbortSignal.timeout(15_000) }));
+  const pending = [];
+  document.dispatchEvent(new CustomEvent("refreshed", { detail: { fresh, load, pending } }));
+  return Promise.all(pending);
+}
+
 /** Resolves to whether there is any use in asking again. */
 async function refresh() {
   const response = await fetch(location.href, {
@@ -44,8 +59,7 @@ async function refresh() {
   announce("");
   if (response.status === 204) return true;
 
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  showLocalTimes(fresh);
+  const fresh = await pageIn(response);
   // What a person is deciding on is never swapped for another thing to decide. It may give way to its ending.
   const [shown, current] = [document, fresh].map((page) => page.querySelector("[data-subject]")?.dataset.subject);
   if (shown !== current && current !== undefined) {
@@ -55,6 +69,7 @@ async function refresh() {
     return false;
   }
   if (shown !== current) document.querySelector("main").replaceWith(fresh.querySelector("main"));
+  await tellScripts(fresh);
   replaceRegions(fresh);
   return fresh.body.dataset.version !== undefined;
 }

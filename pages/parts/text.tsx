@@ -22,6 +22,17 @@ export function Text({ of: text }: { of: string }): JSX.Element {
   );
 }
 
+/** Shows text in which no line breaks between an amount and its currency. */
+export function WithAmounts({ text }: { text: string }): JSX.Element {
+  return (
+    <>
+      {text
+        .split(/(\b\d[\d.\u202f]{0,60} [A-Z]{3,5}\b|\b\d{1,3}(?:\u202f\d{3})+(?:\.\d+)?)/)
+        .map((piece, index) => (index % 2 === 1 ? <span class="amount">{piece}</span> : piece && <Text of={piece} />))}
+    </>
+  );
+}
+
 export function AgentWords({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
   return (
     <figure class="agent-words">

@@ -80,3 +80,18 @@ export function grantSummary({ status, outcome }: GrantUse): { tone: Tone; label
     return { tone: "plain", label: "Used, but nothing ran" };
   return { tone: outcome.result === "failed" ? "bad" : "good", label: `Ran and ${outcome.result}` };
 }
+
+export const FINDINGS = {
+  succeeded: { tone: "good", label: "It took effect", advice: "Don't run it again." },
+  failed: { tone: "plain", label: "It had no effect", advice: "The agent may try again." },
+  unknown: {
+    tone: "warn",
+    label: "It may have taken effect",
+    advice: "The same action is held until someone settles this. Look at the system that it acts on.",
+  },
+} as const;
+
+/** The ending of "Did it take effect?" says nothing about the action, so pages go by the outcome of the action's grant. */
+export function findingOf(grant?: Pick<GrantUse, "outcome">): { tone: Tone; label: string; advice: string } {
+  return FINDINGS[grant?.outcome?.result ?? "unknown"];
+}

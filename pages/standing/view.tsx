@@ -9,7 +9,7 @@ import type { StandingView } from "../../schemas/standing.js";
 import type { Page } from "../layout/layout.js";
 import { ExactAction } from "../parts/action.js";
 import { Badge, Empty, Form, More, Notice, Time } from "../parts/basics.js";
-import { Section, Text } from "../parts/text.js";
+import { Section, Text, WithAmounts } from "../parts/text.js";
 import { grantSummary, listOf, nameIn, operationTitle, timeLeft } from "../parts/wording.js";
 
 interface ApprovalProps {
@@ -21,12 +21,17 @@ interface ApprovalProps {
 /** Shows the terms, with their end in the reader's own time. */
 function Terms({ approval: { covers, until } }: { approval: StandingView }): JSX.Element {
   const at = covers.indexOf(until);
-  if (at < 0) return <p>{covers}</p>;
+  if (at < 0)
+    return (
+      <p>
+        <WithAmounts text={covers} />
+      </p>
+    );
   return (
     <p>
-      {covers.slice(0, at)}
+      <WithAmounts text={covers.slice(0, at)} />
       <Time at={until} />
-      {covers.slice(at + until.length)}
+      <WithAmounts text={covers.slice(at + until.length)} />
     </p>
   );
 }
@@ -100,7 +105,7 @@ function Call({ call, policy }: { call: CoveredCall; policy: Policy }): JSX.Elem
       <div class="row spread">
         <span>
           <strong>
-            {number}. {operation ? operationTitle(operation) : "A call"}
+            {number}. <WithAmounts text={operation ? operationTitle(operation) : "A call"} />
           </strong>{" "}
           <span class="muted small">
             <Time at={at} />

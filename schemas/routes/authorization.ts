@@ -14,6 +14,8 @@ const MAX_BYTES_WITH_ACTION = MAX_BODY_BYTES + 96 * 1024;
 const ById = z.object({ id: Label });
 const ByGrant = z.object({ grant_id: Label });
 
+export const MAX_SEARCH_LENGTH = 200;
+
 export const RedeemBody = z.strictObject({
   grant: z.string().max(65_536),
   action: Action,
@@ -27,7 +29,15 @@ export const authorizationRoutes = {
     path: "/v1/escalations",
     summary: "The escalations that this key may see, oldest first.",
     roles: READERS,
-    query: z.strictObject({ status: EscalationStatus.optional(), ...PageQuery }),
+    query: z.strictObject({
+      status: EscalationStatus.optional(),
+      q: z
+        .string()
+        .max(MAX_SEARCH_LENGTH)
+        .optional()
+        .describe("Only those that have each of these words, as the inbox searches."),
+      ...PageQuery,
+    }),
     response: pageOf(Escalation),
   },
   getEscalation: {

@@ -7,6 +7,7 @@ import { ESCALATION_EVENTS, endDue, handleEscalationEvents } from "./escalations
 import { storeSources } from "./escalations/sources.js";
 import { removeOldBodies } from "./escalations/store.js";
 import { Grants } from "./grants/grants.js";
+import { fillListColumns } from "./lists/backfill.js";
 import { registerMetrics } from "./metrics.js";
 import { serveRoutes } from "./routes.js";
 import { serveSessionRoutes } from "./sessions/routes.js";
@@ -54,6 +55,7 @@ export const service: Service<(typeof READS)[number]> = {
     });
     context.every(DEADLINE_POLL_MS, () => endDue(context));
     context.every(DEADLINE_POLL_MS, () => grants.endDue());
+    context.every(RETENTION_INTERVAL_MS, () => fillListColumns(context));
     context.every(RETENTION_INTERVAL_MS, async () => {
       const cutoff = retentionCutoff(policy().config.settings.retention, clock.now());
       return (await removeOldBodies(db, cutoff)) === RETENTION_BATCH || grants.retain(cutoff);

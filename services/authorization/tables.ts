@@ -77,4 +77,8 @@ export const MIGRATIONS = [
 
   STANDING_APPROVALS_MIGRATION,
   SIGN_IN_MIGRATION,
+
+  `-- PostgreSQL can't read JSON that holds an escaped NUL, so lists/backfill.ts fills these in for older rows.
+   alter table "authorization".escalations add column tool text, add column clause text, add column awaits text[];
+   create index on "authorization".escalations (seq) where tool is null and raised is not null;`,
 ];

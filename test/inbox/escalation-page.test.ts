@@ -34,6 +34,7 @@ describe.skipIf(!available("chromium"))("an escalation's page, in Chromium", () 
     await expect.poll(() => page.goto(state.escalation.url).then(text)).toContain("whether it took effect");
     await page.getByRole("link", { name: "whether it took effect" }).click();
     await sees(page, "It may have taken effect.");
+    expect(await page.getByRole("link", { name: "this action" }).getAttribute("href")).toBe(state.path);
     return { action, grant_id };
   }
 
@@ -43,6 +44,9 @@ describe.skipIf(!available("chromium"))("an escalation's page, in Chromium", () 
     await expect.poll(() => page.reload().then(text)).not.toContain("Send answer");
     await sees(page, /It took effect\. Don't run it again\.\s+Settled by operator ops.*TX-9/s);
     expect(await text()).not.toMatch(/Nothing runs|withdrawn/i);
+    await page.goto(new URL("/history?q=take+effect", bus.url).href);
+    expect(await page.locator(".badge").allInnerTexts()).toEqual(["It took effect"]);
+    await page.getByRole("link", { name: "Did it take effect?" }).click();
     await page.getByRole("link", { name: "See the action's approval" }).click();
     await sees(page, /Ran and succeeded.*Settled by operator ops/s);
   });

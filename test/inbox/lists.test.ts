@@ -47,6 +47,53 @@ describe.each(["pglite", ...(available("postgres") ? ["postgres"] : [])])("on %s
     expect(await listed("/history?q=müller&after=nonsense")).toEqual([state.path]);
   });
 
+  it("finds what a row shows, on both pages and by the API, also in rows of an earlier release", async () => {
+    const question = { situation: "Two invoices \0 differ.", decision_required: "Which ledger is right?" };
+    const [paid, asked] = [
+      await escalate(bus, payment(94_820.5, "mill")),
+      await escalate(bus, undefined, { question }),
+    ];
+    await bus.as("reviewer:lee").vote(paid, "narrow", { action: payment(480.5, "mill") });
+    const byApi = async (source, q) =>
+      (await bus.as(source).get(`/v1/escalations?${new URLSearchParams({ q })}`)).body.items.map(
+        ({ id }) => `/escalations/${id}`,
+      );
+    const searches = [
+      ...["480.50", "Send money: 480.50 EUR", "94\u202f820.50", "94,820.50", "480,50"].map((q) => [q, paid]),
+      ...["“Which ledger is right?”", "INVOICES differ", "Question from payables-1"].map((q) => [q, asked]),
+    ];
+    const check = async (path) => {
+      for (const [q, state] of searches) {
+        const found = [await listed(`${path}?${new URLSearchParams({ q })}`), await byApi("reviewer:dana", q)];
+        expect([q, found]).toEqual([q, [[state.path], [state.path]]]);
+      }
+    };
+    await check("/");
+    expect(await byApi("reviewer:sam", "ledger")).toEqual([]);
+    expect((await bus.as("reviewer:dana").get(`/v1/escalations?q=${"a".repeat(201)}`)).status).toBe(400);
+    await bus.as("reviewer:lee").vote(asked, "answer", { option: "continue" });
+    await bus.as("reviewer:dana").vote(paid, "reject");
+
+    await bus.runtime.db.query(
+      `update "authorization".escalations set summary = '', tool = null, clause = null, awaits = null`,
+    );
+    await bus.restart();
+    await expect.poll(() => listed("/history?q=ledger")).toEqual([asked.path]);
+    await check("/history");
+    expect(await listed("/history?tool=(question)")).toEqual([asked.path]);
+    expect(await listed("/history?agent=payables-1&clause=payments&q=480.5")).toEqual([paid.path]);
+    expect(await listed("/history?agent=payables&clause=%00")).toEqual([]);
+  });
+
+  it("refuses a vote by the API that narrows an amount to nothing, and takes an odd one", async () => {
+    const state = await escalate(bus, payment(200, "thirds"));
+    const narrow = async (amount) =>
+      (await bus.as("reviewer:lee").vote(state, "narrow", { action: payment(amount, "thirds") })).body;
+    expect(await narrow(0)).toMatchObject({ code: "not_narrower", detail: expect.stringContaining("can't be 0") });
+    expect(await narrow(0.001)).toMatchObject({ code: "not_narrower", detail: expect.stringContaining("2 decimals") });
+    expect((await narrow(66.667)).status).toBe("narrowed");
+  });
+
   it("queues a spot check apart from escalations, and records one finding", async () => {
     const permit = await bus.as("agent:hr-1").propose({ tool: "get_salary", arguments: { id: "e-17" } });
     const open = async (source) => (await bus.as(source).get("/v1/spot-checks")).body.items;

@@ -60,6 +60,7 @@ describe.skipIf(!available("chromium"))("standing approvals, in Chromium", () =>
     await sees(page, /helper-1 may go on without asking, in any run, for 1 hour.*up to 5 calls.*on "<b>kim<\/b>"/s);
     expect(await page.locator("main").innerText()).toMatch(/Also waiting.*Second.*Third/s);
     expect([await page.getByRole("checkbox").count(), (await stored(bus, calls[0])).votes]).toEqual([2, []]);
+    await sees(page, "This also approves each ticked call");
     await screenshot(page, "standing-allow");
     expect(await layoutFaults(page)).toEqual([]);
     await page.getByRole("checkbox").last().uncheck();

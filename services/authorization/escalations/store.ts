@@ -1,8 +1,10 @@
+import { columns } from "../../../platform/db/columns.js";
 import type { Queryable, Transaction } from "../../../platform/db/database.js";
 import { RETENTION_BATCH } from "../../../platform/db/retention.js";
 import type { BusEvent } from "../../../schemas/events/envelope.js";
 import type { EscalationStatus } from "../../../schemas/state.js";
-import { shortened, visibleLine } from "../../../schemas/visible.js";
+import { listColumnsOf } from "../lists/columns.js";
+import { patternsOf } from "../lists/filter.js";
 import { deadlineOf, type EscalationState, reviewersOf } from "./state.js";
 import { toState } from "./view.js";
 
@@ -20,22 +22,20 @@ export async function loadStates(db: Queryable, ids: readonly string[]): Promise
   return new Map(rows.map((row) => [row.id, row.raised ? toState(row) : null]));
 }
 
-function summaryOf({ raised: { id, agent, proposal, report } }: EscalationState): string {
-  const { verb, target, counterparty, amount } = report.operation ?? {};
-  const words = [id, agent, proposal.id, proposal.run, verb, amount?.value, amount?.currency, target, counterparty];
-  return shortened(visibleLine([...words, proposal.question?.situation].flat().join(" ")), 2000).toLowerCase();
-}
-
 /** `isNew` says which have no row yet. For the others the large body that never changes is not sent again. */
 export function saveStates(tx: Transaction, states: readonly EscalationState[], isNew: (id: string) => boolean): void {
   if (states.length === 0) return;
   tx.write(
-    `insert into "authorization".escalations (id, agent, status, reviewers, raised_at, expires_at, ended_at, summary, raised, state)
-     select id, agent, status, string_to_array(reviewers, ' '), raised_at, expires_at, ended_at, summary, raised, state
+    `insert into "authorization".escalations
+       (id, agent, status, reviewers, raised_at, expires_at, ended_at, raised, state, summary, tool, clause, awaits)
+     select id, agent, status, string_to_array(reviewers, ' '), raised_at, expires_at, ended_at, raised, state,
+       summary, tool, clause, string_to_array(awaits, ' ')
      from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::timestamptz[],
-       $8::text[], $9::text[], $10::text[]) as given (id, agent, status, reviewers, raised_at, expires_at, ended_at, summary, raised, state)
+       $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[])
+       as given (id, agent, status, reviewers, raised_at, expires_at, ended_at, raised, state, summary, tool, clause, awaits)
      on conflict (id) do update set status = excluded.status, reviewers = excluded.reviewers,
-       expires_at = excluded.expires_at, ended_at = excluded.ended_at, state = excluded.state`,
+       expires_at = excluded.expires_at, ended_at = excluded.ended_at, state = excluded.state,
+       summary = excluded.summary, tool = excluded.tool, clause = excluded.clause, awaits = excluded.awaits`,
     [
       states.map(({ raised }) => raised.id),
       states.map(({ raised }) => raised.agent),
@@ -44,9 +44,9 @@ export function saveStates(tx: Transaction, states: readonly EscalationState[], 
       states.map(({ raised }) => raised.raised_at),
       states.map(deadlineOf),
       states.map(({ decision }) => decision?.at ?? null),
-      states.map((state) => (isNew(state.raised.id) ? summaryOf(state) : "")),
       states.map(({ raised }) => (isNew(raised.id) ? JSON.stringify(raised) : null)),
       states.map((state) => JSON.stringify({ ...state, raised: undefined })),
+      ...columns(states.map(listColumnsOf), "summary", "tool", "clause", "awaits"),
     ],
   );
 }
@@ -55,7 +55,7 @@ export function saveStates(tx: Transaction, states: readonly EscalationState[], 
 export async function listStates(
   db: Queryable,
   reviewers: readonly string[] | undefined,
-  { status, after = "0", limit }: { status?: EscalationStatus; after?: string; limit: number },
+  { status, q = "", after = "0", limit }: { status?: EscalationStatus; q?: string; after?: string; limit: number },
 ): Promise<{ rows: { seq: number; state: EscalationState }[]; more: boolean }> {
   const ofStatus = status === "pending" ? "status = 'pending' and status = $4" : "status = coalesce($4, status)";
   const found = await db.query<{ seq: number; raised: string | null; state: string }>(
@@ -63,10 +63,11 @@ export async function listStates(
        select seq, raised, state, sum(bytes) over (order by seq) - bytes < ${MAX_PAGE_BYTES} as fits from (
          select seq, raised, state, octet_length(raised) + octet_length(state) as bytes from "authorization".escalations
          where seq > $1 and raised is not null and ($3::text[] is null or reviewers && $3::text[]) and ${ofStatus}
+           and summary like all($5::text[])
          order by seq limit $2
        ) as candidates
      ) as page order by seq`,
-    [Number(after), limit + 1, reviewers ?? null, status ?? null],
+    [Number(after), limit + 1, reviewers ?? null, status ?? null, patternsOf(q)],
   );
   const rows = found
     .slice(0, limit)

@@ -25,10 +25,6 @@ export function viewOf(state: EscalationState, grant?: GrantUse): Escalation {
   };
 }
 
-export function toEscalation(row: { raised: string; state: string }): Escalation {
-  return viewOf(toState(row));
-}
-
 export function grantIdIfAny({ status, raised }: EscalationState): string | undefined {
   return status === "approved" || status === "narrowed" ? grantIdOf(raised.agent, raised.proposal.id) : undefined;
 }

@@ -4,8 +4,8 @@ import { escalationIdOf } from "../../../schemas/ids.js";
 import { RESERVED_ID_PREFIX } from "../../../schemas/proposal.js";
 import type { Identity } from "../../../schemas/roles.js";
 import { loadStates } from "../escalations/store.js";
-import { viewOf } from "../escalations/view.js";
-import type { GrantRecord } from "../grants/record.js";
+import { grantIdIfAny, viewOf } from "../escalations/view.js";
+import { type GrantRecord, toUse } from "../grants/record.js";
 import { loadGrants } from "../grants/store.js";
 
 export const ESCALATION_ID = /(esc_[0-9a-f]{32})/g;
@@ -53,9 +53,12 @@ export async function loadRelated(db: Queryable, escalation: Escalation, viewer:
     loadGrants(db, grantId ? [grantId] : []),
   ]);
   // A larger second try can go to other people than the first. They see the same agent's first try all the same.
-  const [earlier] = [...(states?.values() ?? [])]
-    .flatMap((state) => (state?.decision ? viewOf(state) : []))
-    .filter((each) => each.id !== escalation.id && (each.agent === agent || linked.includes(each.id)))
-    .sort((a, b) => b.raised_at.localeCompare(a.raised_at));
+  const [last] = [...(states?.values() ?? [])]
+    .flatMap((state) => (state?.decision ? state : []))
+    .filter(({ raised }) => raised.id !== escalation.id && (raised.agent === agent || linked.includes(raised.id)))
+    .sort((a, b) => b.raised.raised_at.localeCompare(a.raised.raised_at));
+  const lastGrantId = last && grantIdIfAny(last);
+  const [lastGrant] = (await loadGrants(db, lastGrantId ? [lastGrantId] : [])).values();
+  const earlier = last && viewOf(last, lastGrant && toUse(lastGrant));
   return { linked, earlier, grant: grants.get(grantId ?? "") };
 }
