@@ -97,7 +97,9 @@ export function EarlierTry({ escalation, related }: { escalation: Escalation; re
         <Notice tone="warn">
           <strong>{grantSummary(grant).label}.</strong>
           {grant.status === "revoked" && grant.by && ` Revoked by ${nameIn(grant.by)}.`}
-          {grant.status === "redeemed" && grant.outcome?.result !== "failed" && " Approving this would come on top of that."}
+          {grant.status === "redeemed" &&
+            grant.outcome?.result !== "failed" &&
+            " Approving this would come on top of that."}
         </Notice>
       )}
       {sameAction ? (

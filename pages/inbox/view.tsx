@@ -135,7 +135,13 @@ export function inboxPage(view: InboxView): Page {
   return {
     title: waiting > 0 ? `Inbox (${counted(waiting, view)})` : "Inbox",
     section: "Inbox",
-    assets: ["parts/escalation-list.css", "inbox/inbox.css", "inbox/arrivals.js", "inbox/place.js", "parts/key-presses.js"],
+    assets: [
+      "parts/escalation-list.css",
+      "inbox/inbox.css",
+      "inbox/arrivals.js",
+      "inbox/place.js",
+      "parts/key-presses.js",
+    ],
     version: derivedId(...times, ...queue.flatMap(({ seq, revision }) => [seq, revision])),
     body,
   };
