@@ -7,7 +7,7 @@ import type { Page } from "../layout/layout.js";
 import { ExactAction } from "../parts/action.js";
 import { Empty, Form, More, Notice, Time } from "../parts/basics.js";
 import { Comment } from "../parts/comment.js";
-import { AgentWords, Text } from "../parts/text.js";
+import { AgentWords, Text, WithAmounts } from "../parts/text.js";
 import { Values } from "../parts/values.js";
 import { listOf, operationTitle } from "../parts/wording.js";
 import { FOUND_WRONG_PATH } from "./address.js";
@@ -69,7 +69,9 @@ function Check({
   return (
     <article class="card stack">
       <div>
-        <h2>{verdict.operation ? operationTitle(verdict.operation) : "An action"}</h2>
+        <h2>
+          <WithAmounts text={verdict.operation ? operationTitle(verdict.operation) : "An action"} />
+        </h2>
         <p class="muted small">
           {agent} · permitted by{" "}
           {givers.length > 0 ? (
