@@ -69,7 +69,8 @@ export function evaluate(policy: Policy, request: EvaluationRequest): Evaluation
     if (request.enforcedOnly && parts.length === 0) {
       return { verdict: verdictOf("permit", mandate, operation, []), mandate, tool: tool?.source };
     }
-    return { ...decide(mandate, parsed, parts, tool?.source), mandate, tool: tool?.source };
+    const { verdict, clause, clauses, asks } = decide(mandate, parsed, parts, tool?.source);
+    return { verdict, clause, clauses, asks, mandate, tool: tool?.source };
   } catch (thrown) {
     return { verdict: verdictOf("deny", mandate, operation, [denialReason(thrown)]), mandate, tool: tool?.source };
   }

@@ -24,14 +24,15 @@ export interface Judgement extends Evaluation, OriginsFound {
 }
 
 export function judge(policy: Policy, request: JudgementRequest): Judgement {
-  return withOrigins(policy, request, (origins) => applyWatching(policy, { ...request, origins }, judgeEnforcing));
+  return withOrigins(policy, request, (origins) => applyWatching(policy, origins ? { ...request, origins } : request, judgeEnforcing));
 }
 
 /** Evaluates the action, then applies the agent's claims, confidence and signals. The gate applies limits and history afterwards. */
-function judgeEnforcing(policy: Policy, { proposal, findSource, ...request }: JudgementRequest): Judgement {
-  const { now } = request;
-  const evaluation = evaluate(policy, { ...request, action: proposal.action });
-  const { verdict, mandate, clause, clauses = [], tool } = evaluation;
+function judgeEnforcing(policy: Policy, request: JudgementRequest): Judgement {
+  const { agent, proposal, facts, findSource, origins, enforcedOnly, now } = request;
+  // Fields are named one by one, because every proposal passes here and Node 20 spreads objects slowly.
+  const evaluation = evaluate(policy, { agent, action: proposal.action, facts, origins, enforcedOnly, now });
+  const { verdict, mandate, clause, clauses = [], asks, tool } = evaluation;
   const failedClosed = verdict.outcome === "deny" && !clause && verdict.reasons[0]?.code !== "no_clause_matched";
   if (failedClosed) return { verdict, mandate, tool, claims: [] };
   try {
@@ -51,7 +52,7 @@ function judgeEnforcing(policy: Policy, { proposal, findSource, ...request }: Ju
       ...(proposal.action && proposal.question ? [questionAsked()] : []),
     ];
     const outcome = reasons.some(({ need }) => need) ? "escalate" : verdict.outcome;
-    return { ...evaluation, verdict: { ...verdict, outcome, reasons }, claims };
+    return { verdict: { ...verdict, outcome, reasons }, mandate, clause, clauses, asks, tool, claims };
   } catch (thrown) {
     const reasons = [denialReason(thrown)];
     return { verdict: { ...verdict, outcome: "deny", clause: null, reasons }, mandate, tool, claims: [] };
