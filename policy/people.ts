@@ -88,10 +88,19 @@ export class People {
     return this.names().filter((name) => this.addressOf(name, channel)?.toLowerCase() === wanted);
   }
 
+  /** People sign in by their mail address, whichever channels reach them. */
+  emailOf(name: string): string | undefined {
+    return this.#reviewers.get(name)?.email;
+  }
+
+  withEmail(address: string): string[] {
+    return this.names().filter((name) => this.emailOf(name)?.toLowerCase() === address.trim().toLowerCase());
+  }
+
   /** Whether `who`, as an agent wrote it in `on_behalf_of`, is this person's name or email address. */
   isKnownAs(name: string, who: string | undefined): boolean {
     if (who === undefined) return false;
-    return [name, this.#reviewers.get(name)?.email].some((known) => known?.toLowerCase() === who.toLowerCase());
+    return [name, this.emailOf(name)].some((known) => known?.toLowerCase() === who.toLowerCase());
   }
 }
 

@@ -15,7 +15,7 @@ export async function liveLink(context: ServiceContext, token: string): Promise<
 }
 
 export function addressFor({ policy }: ServiceContext, { role, name }: SignInLink): string | undefined {
-  return role === "reviewer" ? policy().people.addressOf(name, "email") : undefined;
+  return role === "reviewer" ? policy().people.emailOf(name) : undefined;
 }
 
 export function serveLinks(context: ServiceContext, pages: Pages, ways: Ways): void {

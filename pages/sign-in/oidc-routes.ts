@@ -45,7 +45,7 @@ export function serveOidc(context: ServiceContext, pages: Pages, provider: OidcP
     try {
       const email = await provider.finish(new URL(`${context.publicUrl()}${OIDC_CALLBACK_PATH}?${query}`), attempt);
       if (!email) return refuse(403, "Your provider has not verified your email address.", next);
-      const [name, ...others] = context.policy().people.withAddress("email", email);
+      const [name, ...others] = context.policy().people.withEmail(email);
       if (!name) return refuse(403, "No reviewer has your email address. Ask whoever runs the bus to add you.", next);
       if (others.length > 0)
         return refuse(403, "Several reviewers have your email address. Use an emailed link.", next);

@@ -54,7 +54,7 @@ export function serveSignIn(context: ServiceContext, pages: Pages): void {
     const address = token === null ? (form.get("email") ?? "") : link && addressFor(context, link);
     if (address === undefined) return deadLinkPage(ways);
     if (noteAsked(context, reply, address) === "again") return { redirect: "/sign-in/sent?again" };
-    const reviewers = link ? [link.name] : context.policy().people.withAddress("email", address);
+    const reviewers = link ? [link.name] : context.policy().people.withEmail(address);
     await mailLinks(context, reviewers, localPath(link?.next ?? form.get("next")));
     return { redirect: "/sign-in/sent" };
   });
