@@ -24,7 +24,9 @@ export interface Judgement extends Evaluation, OriginsFound {
 }
 
 export function judge(policy: Policy, request: JudgementRequest): Judgement {
-  return withOrigins(policy, request, (origins) => applyWatching(policy, origins ? { ...request, origins } : request, judgeEnforcing));
+  return withOrigins(policy, request, (origins) =>
+    applyWatching(policy, origins ? { ...request, origins } : request, judgeEnforcing),
+  );
 }
 
 /** Evaluates the action, then applies the agent's claims, confidence and signals. The gate applies limits and history afterwards. */

@@ -70,7 +70,7 @@ describe.skipIf(!available("chromium"))("an operator in Chromium", () => {
         .getByLabel(label)
         .evaluate((input) => [
           input.value,
-          input.ownerDocument.getElementById(input.getAttribute("aria-describedby"))?.innerText,
+          input.ownerDocument.getElementById(input.getAttribute("aria-describedby"))?.textContent,
         ]);
     await page.getByText("Filter", { exact: true }).click();
     await apply({ Since: "last week", Named: "ann " });

@@ -43,5 +43,5 @@ it("takes a newcomer through the tutorial, to an approval in the browser", { tim
   await page.getByRole("button", { name: "Approve", exact: true }).click();
 
   expect((await agent.ended).stdout).toContain(afterApproval);
-  await expect.poll(async () => (await run(report, folder)).stdout).toMatch(/2 proposals.*1 escalated/s);
+  await expect.poll(async () => (await run(report, folder)).stdout).toMatch(/Proposals +2 .*1 escalated/s);
 });

@@ -15,6 +15,9 @@ it("Timers: tier 2 is not told of what was decided, and is told once of what fel
   const [early, waiting] = [firm.agent("tiers-#"), firm.agent("tiers-#")];
   await early.approved(pay(500));
   const state = await waiting.escalate(pay(500));
+  // A router that stops before it has heard of the decision would still hand over.
+  const open = () => firm.bus.runtime.db.query("select id from router.routings where routing is not null");
+  await expect.poll(open).toEqual([{ id: state.escalation.id }]);
   await firm.bus.restart(() => firm.bus.clock.jump(16 * MINUTE));
   await expect.poll(() => asked(waiting)).toEqual(["lee", "lee sam"]);
 
