@@ -1,7 +1,7 @@
 import { UserError } from "../../schemas/user-error.js";
 import { explainRefusal, openSession, type Session } from "./postgres-session.js";
 
-const POOLER_ROUNDS = 5;
+const POOLER_ROUNDS = 10;
 
 /** It is not a prepared statement, so it works through any pooler and leaves nothing behind there. */
 async function backendPid({ connection }: Session): Promise<number> {
@@ -21,7 +21,10 @@ async function sharesConnections(first: Session, url: string): Promise<boolean> 
     const secondPid = await backendPid(second);
     if (secondPid === firstPid) return true;
     for (let round = 0; round < POOLER_ROUNDS; round++) {
-      if ((await backendPid(second)) !== secondPid || (await backendPid(first)) !== firstPid) return true;
+      // Each asks twice running, because clients that take turns can stay in step with a pool of two that rotates.
+      for (const session of [second, second, first, first]) {
+        if ((await backendPid(session)) !== (session === first ? firstPid : secondPid)) return true;
+      }
     }
     return false;
   } finally {
