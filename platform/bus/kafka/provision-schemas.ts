@@ -6,7 +6,12 @@ import { UserError } from "../../../schemas/user-error.js";
 import { COMPATIBILITY, findId, registryClient, type Subject, statusOf } from "./registry.js";
 import type { RegistrySettings } from "./settings.js";
 
-const RETRY_WHEN_BUSY = { retries: 3, minTimeout: 200, shouldRetry: (error: Error) => (statusOf(error) ?? 0) >= 500 };
+/** A busy registry has been seen to answer 409 for a compatible schema. A real incompatibility fails every try. */
+const RETRY_WHEN_BUSY = {
+  retries: 3,
+  minTimeout: 200,
+  shouldRetry: (error: Error) => statusOf(error) === 409 || (statusOf(error) ?? 0) >= 500,
+};
 
 /** Returns the subject's own level, if it has one. `register` throws unless it is told that same level. */
 async function levelOf(api: SchemaRegistryAPIClient, subject: string): Promise<string | undefined> {
